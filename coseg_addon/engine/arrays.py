@@ -1,0 +1,115 @@
+"""Small array idioms that the stages share."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+TINY = 1e-30
+
+
+def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("...d,...d->...", a, b)
+
+
+def norm(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (norm(vectors)[..., None] + TINY)
+
+
+def tangents(normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two unit vectors across each normal (n, 3)."""
+    first = unit(np.cross(normals, np.eye(3, dtype=normals.dtype)[np.abs(normals).argmin(axis=1)]))
+    return first, np.cross(normals, first)
+
+
+def sphere_directions(count: int) -> np.ndarray:
+    """Evenly spread unit vectors (count, 3), from +Z down to -Z."""
+    steps = np.arange(count) + 0.5
+    height, turn = 1 - 2 * steps / count, steps * np.pi * (3 - np.sqrt(5))
+    radius = np.sqrt(1 - height**2)
+    return np.stack([radius * np.cos(turn), radius * np.sin(turn), height], axis=1)
+
+
+def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Between all rows of a (n, d) and b (m, d)."""
+    squares = a @ (-2 * b.T)
+    squares += dot(a, a)[:, None]
+    squares += dot(b, b)
+    return np.maximum(squares, 0, out=squares)
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)
+
+
+def rows_to_one(values: np.ndarray) -> np.ndarray:
+    return values / (values.sum(axis=-1, keepdims=True) + TINY)
+
+
+def spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each index as often as its count says, and 0, 1, 2… within each run."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def group_sum(
+    groups: np.ndarray, values: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Weighted sums of the rows of values (n, d) in each group."""
+    size = len(groups)
+    weights = np.ones(size, np.float32) if weights is None else weights
+    return sparse.csc_matrix((weights, groups, np.arange(size + 1)), (count, size)) @ values
+
+
+def group_mean(
+    groups: np.ndarray, values: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    totals = np.bincount(groups, weights, count) + TINY
+    return group_sum(groups, values, count, weights) / totals[:, None]
+
+
+def group_argmax(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """The index of each group's largest value; -1 for an empty group."""
+    best = np.full(count, -np.inf, values.dtype)
+    np.maximum.at(best, groups, values)
+    winners = np.flatnonzero(values == best[groups])
+    chosen = np.full(count, -1)
+    chosen[groups[winners]] = winners
+    return chosen
+
+
+def tally(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int]
+) -> np.ndarray:
+    """A dense table of the weights that fall in each (row, column)."""
+    flat = rows.astype(np.intp) * shape[1] + columns
+    return np.bincount(flat, weights, shape[0] * shape[1]).reshape(shape)
+
+
+def graph(links: np.ndarray, weights: np.ndarray, count: int) -> sparse.csr_matrix:
+    """The symmetric matrix of links (n, 2). Repeated links add up."""
+    ends = np.concatenate([links, links[:, ::-1]])
+    return sparse.csr_matrix((np.tile(weights, 2), (ends[:, 0], ends[:, 1])), (count, count))
+
+
+def components(links: np.ndarray, count: int) -> np.ndarray:
+    """The connected component of each of `count` nodes, numbered from 0."""
+    matrix = sparse.csr_matrix((np.ones(len(links)), (links[:, 0], links[:, 1])), (count, count))
+    return connected_components(matrix, directed=False)[1]
+
+
+def merge_links(links: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each unordered pair once (m, 2), and the row that each given link became."""
+    a, b = links.T.astype(np.int64)
+    keys, rows = np.unique(np.minimum(a, b) * count + np.maximum(a, b), return_inverse=True)
+    return np.stack(np.divmod(keys, count), axis=1).astype(np.int32), rows
+
+
+def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    order = np.argsort(values)
+    reach = np.cumsum(weights[order])
+    return float(values[order[min(np.searchsorted(reach, share * reach[-1]), len(order) - 1)]])

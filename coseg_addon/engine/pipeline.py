@@ -1,0 +1,156 @@
+"""The stages in order. A method is a subpackage that supplies the evidence:
+
+assign(mesh, cells) -> (C,)                     the patch of each cell
+describe(shape) -> {family: (P, columns)}       descriptors beyond the shared ones
+learn(problem) -> (arrays, notes)               see `Model`
+infer(model, name, shape, marks) -> Belief
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from ..errors import CosegError
+from ..parts import BACKGROUND, MAX_PARTS, part_colours
+from .annotation import Annotation
+from .borders import finish
+from .cells import divide
+from .descriptors import describe
+from .marks import Problem, mark
+from .mesh import Mesh
+from .patches import gather_patches
+from .shape import Model, Progress, Result, Settings, Shape
+from .surface import clean_surface
+
+METHODS = {"auto": "auto", "yumer2014": "yumer", "lv2012": "lv"}
+MOST_LEARNERS = 48  # shapes that one run learns from, so that its cost stops growing
+_FEWEST_UNANNOTATED = 16
+NOTHING = Annotation()
+DEFAULTS = Settings()
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    model: Model
+    results: dict[str, Result]
+
+
+def analyse(mesh: Mesh, settings: Settings = DEFAULTS) -> Shape:
+    """Divide a mesh into patches and describe them."""
+    method = _method(settings.method)
+    if settings.vision and settings.method != "auto":
+        raise CosegError(f"{settings.method} does not use image features. Choose the method auto.")
+    surface = clean_surface(mesh)
+    cells = divide(mesh, surface)
+    patches = gather_patches(cells, method.assign(mesh, cells))
+    shape = Shape(mesh, cells, patches, describe(mesh, cells, patches, surface.rays))
+    shape.features.update(method.describe(shape))
+    if settings.vision:
+        from .vision import image_features
+
+        shape.features["vision"] = image_features(shape, surface, settings.vision)
+    return shape
+
+
+def learning_set(
+    annotated: Mapping[str, Sequence[str]], examples: Collection[str], settings: Settings = DEFAULTS
+) -> list[str]:
+    """The shapes that `learn` needs, given the parts that each shape's annotation names."""
+    if settings.method == "yumer2014":
+        return list(annotated)
+    # One shape for every part comes first, so that no rare part is left out.
+    by_worth = sorted(annotated, key=lambda name: (name not in examples, -len(annotated[name])))
+    chosen = set({part: name for name in by_worth[::-1] for part in annotated[name]}.values())
+    for group in (
+        [name for name in annotated if name in examples],
+        [name for name in annotated if annotated[name]],
+    ):
+        chosen |= _evenly([n for n in group if n not in chosen], MOST_LEARNERS - len(chosen))
+    rest = [name for name in annotated if not annotated[name]]
+    chosen |= _evenly(rest, max(MOST_LEARNERS - len(chosen), _FEWEST_UNANNOTATED))
+    return [name for name in annotated if name in chosen]
+
+
+def learn(
+    shapes: Mapping[str, Shape],
+    annotations: Mapping[str, Annotation],
+    settings: Settings = DEFAULTS,
+    parts: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Model:
+    """Learn what the parts look like. `parts` fixes their order, and may name more of them."""
+    given = [annotations.get(name, NOTHING) for name in shapes]
+    used = [part for annotation in given for part in annotation.parts]
+    if not set(used) - {BACKGROUND}:
+        raise CosegError("There are no seeds and no examples. Add a seed for each part.")
+    wanted = settings.background and not any(annotation.complete for annotation in given)
+    names = tuple(dict.fromkeys([*parts, *used, *[BACKGROUND] * wanted]))
+    if len(names) > MAX_PARTS:
+        raise CosegError(f"There are {len(names)} parts and the limit is {MAX_PARTS}. Merge some.")
+    marks = []
+    for (name, shape), annotation in zip(shapes.items(), given, strict=True):
+        with _blaming(name):
+            marks.append(mark(shape, annotation, names))
+    problem = Problem(
+        list(shapes),
+        list(shapes.values()),
+        marks,
+        names,
+        names.index(BACKGROUND) if wanted or BACKGROUND in used else None,
+        settings,
+        progress or (lambda share: None),
+    )
+    arrays, notes = _method(settings.method).learn(problem)
+    return Model(settings.method, names, part_colours(names), bool(settings.vision), arrays, notes)
+
+
+def label(model: Model, name: str, shape: Shape, annotation: Annotation = NOTHING) -> Result:
+    """Label one shape. The annotation may differ from the one that the model learned from."""
+    if model.vision and "vision" not in shape.features:
+        raise CosegError("the model needs image features. Turn vision on.")
+    marks = mark(shape, annotation, model.parts)
+    return finish(shape, _method(model.method).infer(model, name, shape, marks), marks, annotation)
+
+
+def segment(
+    meshes: Mapping[str, Mesh], annotations: Mapping[str, Annotation], settings: Settings = DEFAULTS
+) -> Segmentation:
+    """Label a whole collection."""
+    for name in annotations:
+        if name not in meshes:
+            raise CosegError(f"{name}: there is no such shape. Annotate shapes by their names.")
+
+    def analysed(name: str) -> Shape:
+        with _blaming(name):
+            return analyse(meshes[name], settings)
+
+    given = {name: annotations.get(name, NOTHING) for name in meshes}
+    examples = {name for name in meshes if given[name].labels is not None}
+    learners = learning_set({name: given[name].parts for name in meshes}, examples, settings)
+    shapes = {name: analysed(name) for name in learners}
+    model, results = learn(shapes, given, settings), {}
+    for name in meshes:
+        shape = shapes.get(name) or analysed(name)
+        with _blaming(name):
+            results[name] = label(model, name, shape, given[name])
+    return Segmentation(model, results)
+
+
+def _method(name: str) -> ModuleType:
+    if name not in METHODS:
+        raise CosegError(f"There is no method {name!r}. Choose one of {', '.join(METHODS)}.")
+    return import_module(f".{METHODS[name]}", __package__)
+
+
+def _evenly(names: list[str], count: int) -> set[str]:
+    return {names[i * len(names) // count] for i in range(count)} if names else set()
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except CosegError as error:
+        raise CosegError(f"{name}: {error}") from error
