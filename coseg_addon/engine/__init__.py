@@ -6,6 +6,7 @@ from .model_file import load_model, save_model
 from .pipeline import METHODS, Segmentation, analyse, label, learn, learning_set, segment
 from .shape import Model, Result, Settings, Shape
 from .suggestion import suggest, summarise
+from .texels import label_points
 
 __all__ = [
     "METHODS",
@@ -21,6 +22,7 @@ __all__ = [
     "Texture",
     "analyse",
     "label",
+    "label_points",
     "learn",
     "learning_set",
     "load_model",
