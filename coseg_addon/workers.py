@@ -17,7 +17,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -59,6 +59,7 @@ class Task:
     worker: int | None  # where it must run; once it is sent, where it does
     progress: Any = None  # the latest value given to `report_progress`
     done: bool = False
+    _standing: bool = False
     _kind: bytes = CALL
     _message: bytes | bytearray = field(default=b"", repr=False)
 
@@ -93,6 +94,7 @@ class Pool:
         self._blender, self._preload, self._threads = blender, list(preload), threads
         self._workers: dict[int, _Worker] = {}
         self._waiting: deque[Task] = deque()
+        self._standing: Task | None = None
         self._selector = selectors.DefaultSelector()
 
     def __enter__(self) -> Self:
@@ -119,13 +121,22 @@ class Pool:
         `function` is at the top level of a module. Given as "cli.tasks:learn", relative to this
         package, its module need not be imported here.
         """
-        task = Task(worker, _message=pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL))
+        task = Task(worker, _message=_call(function, arguments))
         if worker is None:
             self._waiting.append(task)
             self._hand_out()
         else:
             self._send(task, worker)
         return task
+
+    def prepare_all(self, function: Callable[..., Any] | str, *arguments: Any) -> None:
+        """Have every worker make this call next, and every later worker first.
+
+        It replaces the previous such call. Its result and its errors are dropped.
+        """
+        self._standing = Task(None, _standing=True, _message=_call(function, arguments))
+        for worker in self._workers.values():
+            worker.send(replace(self._standing))
 
     def poll(self, timeout: float | None = 0) -> list[Task]:
         """The tasks that finished since the last poll. Waits up to `timeout` seconds for news."""
@@ -145,7 +156,7 @@ class Pool:
             if finished or not events or not moving or time.monotonic() > deadline:
                 break
             timeout = _TRANSFER_GAP_SECONDS
-        return finished
+        return [task for task in finished if not task._standing]
 
     def wait(self, task: Task) -> Any:
         """Block until this task is done and give its result. Others may finish meanwhile."""
@@ -166,6 +177,8 @@ class Pool:
         if index not in self._workers:
             worker = self._workers[index] = _Worker(self._blender, self._preload, self._threads)
             self._selector.register(worker.channel, selectors.EVENT_READ, index)
+            if self._standing:
+                worker.send(replace(self._standing))
         return self._workers[index]
 
     def _send(self, task: Task, index: int) -> None:
@@ -194,7 +207,7 @@ class Pool:
         worker = self._workers.pop(index)
         self._selector.unregister(worker.channel)
         worker.close()
-        return worker.tasks
+        return deque(task for task in worker.tasks if not task._standing)
 
 
 class _Worker:
@@ -277,6 +290,10 @@ class _Worker:
             self.tasks[0].progress = pickle.loads(message)
         elif kind:
             finished.append(self.tasks.popleft()._finish(kind, message))
+
+
+def _call(function: Callable[..., Any] | str, arguments: tuple[Any, ...]) -> bytes:
+    return pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
 
 
 def _command(blender: bool) -> list[str]:

@@ -105,3 +105,15 @@ def test_a_worker_has_its_own_blender():
     bpy.data.objects.new("only in the parent", None)
     with Pool(blender=True) as pool:
         assert pool.wait(pool.submit(worker_tasks.blender_objects)) == ["Camera", "Cube", "Light"]
+
+
+def test_a_standing_call_reaches_a_replaced_worker(pool):
+    pool.prepare_all(worker_tasks.remember, "model")
+    pool.submit(worker_tasks.crash, worker=0)
+    assert pool.wait(pool.submit(worker_tasks.remember, 1, worker=0)) == ["model", 1]
+
+
+def test_a_standing_call_that_crashes_fails_the_tasks(pool):
+    pool.prepare_all(worker_tasks.crash)
+    with pytest.raises(TaskError, match="crashed"):
+        pool.wait(pool.submit(int))

@@ -43,3 +43,11 @@ def blender_objects():
     import bpy
 
     return sorted(bpy.data.objects.keys())
+
+
+def crash_on_importing(name):
+    """Until the crash itself replaces this worker."""
+    from coseg_addon.cli import opening
+
+    real = opening.imported
+    opening.imported = lambda path, shape: crash() if shape == name else real(path, shape)

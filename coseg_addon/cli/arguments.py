@@ -1,0 +1,130 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..workers import core_count
+from .options import BLEND_EXPORTS, DEFAULT_EXPORTS, EXPORTS, METHODS, version
+
+_STATUSES = (
+    "Exit status: 0 all done, 1 some shapes failed and the rest are written, "
+    "2 bad usage or nothing to do."
+)
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    parser = ArgumentParser(
+        "coseg",
+        description="Split a collection of 3D models into the same named parts.",
+        epilog="Try `coseg demo`. " + _STATUSES,
+    )
+    parser.add_argument("--version", action="version", version=f"coseg {version()}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_arguments in (
+        ("segment", "label every shape from seeds, examples or a saved model", _segment),
+        ("suggest", "print the names of the shapes that are most worth labelling", _suggest),
+        ("evaluate", "score a result against true labels, by area", _evaluate),
+        ("demo", "segment a generated collection of textured cameras", _demo),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary, epilog=_STATUSES)
+        add_arguments(command)
+        command.add_argument(
+            "--jobs",
+            type=_positive,
+            default=core_count(),
+            metavar="N",
+            help="worker processes (default: one for each core)",
+        )
+    return parser.parse_args(argv)
+
+
+def _segment(parser: ArgumentParser) -> None:
+    _inputs(parser)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
+    add(
+        "--no-background",
+        dest="background",
+        action="store_false",
+        help="share the whole surface among the seeded parts",
+    )
+    add("--method", choices=METHODS, help="default: auto")
+    add("--model", type=Path, metavar="FILE", help="label with a saved model; learn nothing")
+    add("--save-model", type=Path, metavar="FILE", help="save what was learned")
+    add(
+        "--export",
+        type=_exports,
+        default=",".join(DEFAULT_EXPORTS),
+        metavar="LIST",
+        help=f"any of {', '.join(EXPORTS)} (default: %(default)s)",
+    )
+    add("--per-folder", action="store_true", help="treat each subfolder as its own collection")
+    add("--shard", type=_shard, metavar="K/N", help="with --model: do the Kth of N shares")
+    add("--overwrite", action="store_true", help="replace files that Coseg did not write")
+
+
+def _suggest(parser: ArgumentParser) -> None:
+    _inputs(parser)
+    add = parser.add_argument
+    add("--count", type=_positive, default=3, metavar="N", help="how many (default: 3)")
+    add("--result", type=Path, metavar="DIR", help="an earlier run: prefer the shapes it doubted")
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("result", type=Path, metavar="RESULT", help="a folder of .seg files, or one")
+    add("truth", type=Path, metavar="TRUTH", help="a folder of .seg or _labels.txt files, or one")
+    add("--models", type=Path, metavar="DIR", help="the models, if the result's report lacks them")
+    add("--background", metavar="PART", help="the true part that `background` stands for")
+    add("--json", action="store_true", help="print JSON, not tables")
+
+
+def _demo(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default="coseg-demo", metavar="DIR", help="default: %(default)s"
+    )
+
+
+def _inputs(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "inputs",
+        nargs="*",
+        type=Path,
+        metavar="INPUT",
+        help="model files, folders of them, or a .blend (default, in Blender: the open scene)",
+    )
+    add(
+        "--seeds",
+        type=Path,
+        metavar="FILE",
+        help='JSON: {"shape": [{"part": "cap", "point": [x, y, z]}, {"part": "lid", "face": 8}]}',
+    )
+    add("--vision", action="store_true", help="add pretrained image features")
+    add("--weights", type=Path, metavar="DIR", help="--vision, with the weights in this folder")
+    add("--download-weights", action="store_true", help="--vision, fetching missing weights")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    share, _, shares = text.partition("/")
+    if not (share.isdecimal() and shares.isdecimal() and 1 <= int(share) <= int(shares)):
+        raise ArgumentTypeError(f"{text!r} is not K/N with K from 1 to N, such as 3/16")
+    return int(share), int(shares)
+
+
+def _exports(text: str) -> frozenset[str]:
+    words = set(text.lower().replace(",", " ").split())
+    if unknown := sorted(words - set(EXPORTS)):
+        raise ArgumentTypeError(f"there is no {unknown[0]!r}. Choose among {', '.join(EXPORTS)}")
+    if words & set(BLEND_EXPORTS):
+        words.add("blend")
+    if "cut" in words and not words & {"blend", "glb", "obj", "ply"}:
+        raise ArgumentTypeError("cut changes the meshes in blend, glb, obj or ply. Add one of them")
+    return frozenset(words)

@@ -1,0 +1,138 @@
+"""In a worker: result.blend."""
+
+import math
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..engine import label
+from ..errors import CosegError
+from ..scene import export
+from ..scene.examples import set_example
+from ..scene.looks import show
+from ..scene.read import read_shape
+from ..scene.results import write_result
+from ..scene.seeds import add_seed
+from ..scene.shapes import SceneShape
+from .loading import annotation_of, load
+from .opening import Opened, add_to_file, scratch_file
+from .options import BLEND_EXPORTS, ModelFacts, Options
+from .output import Staged
+from .sources import Source
+from .tasks import current_model
+
+_SPACING = 1.25  # of the grid, in widths of the widest shape
+# The file is a copy, and naming one of these after --export is asking to replace what is there.
+_MAKERS: dict[str, Callable[[list[SceneShape]], object]] = {
+    "groups": export.make_vertex_groups,
+    "facesets": partial(export.make_face_sets, replace=True),
+    "materials": partial(export.make_materials, replace=True),
+    "objects": export.separate,
+}
+
+
+def write_blend(
+    results: list[tuple[Source, bytes]], facts: ModelFacts, options: Options, path: Path
+) -> tuple[Staged, dict[str, list[str]]]:
+    """A copy of the shapes' own .blend, or their model files side by side, with the results on.
+
+    Also gives each shape's notes for the user.
+    """
+    from_files = results[0][0].object is None
+    shapes, notes = [], {}
+    with scratch_file(results[0][0]):
+        for source, packed in results:
+            model = add_to_file(source)
+            notes[source.name] = _add_result(source, model, packed, facts, options)
+            shapes.append(model.shape)
+        if from_files:
+            _arrange(shapes)
+        show(shapes, "PARTS")
+        for (source, _), shape in zip(results, shapes, strict=True):
+            notes[source.name] += _use_parts(shape, options)
+        _show_colours_in_viewports()
+        path.parent.mkdir(parents=True)
+        if bpy.data.filepath:  # the file is yet to be moved, so relative paths would break
+            bpy.ops.file.make_paths_absolute()
+        bpy.ops.wm.save_as_mainfile(
+            filepath=str(path), copy=True, compress=True, relative_remap=False
+        )
+    return Staged.of(path.parent), notes
+
+
+def _add_result(
+    source: Source, model: Opened, packed: bytes, facts: ModelFacts, options: Options
+) -> list[str]:
+    # Cutting needs labels finer than faces, which are too bulky to keep: find them again.
+    loaded = load(source, model, options) if "cut" in options.exports else None
+    if source.spots or source.labels:
+        _store_annotation(source, model)
+    faces, confidence = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(2, -1)
+    notes = write_result(
+        model.shape, faces.astype(int), confidence / 255, facts.parts, facts.colours
+    )
+    if loaded:
+        result = label(current_model(), source.name, loaded.shape, loaded.annotation)
+        try:
+            export.cut_faces(model.shape, export.Detail(loaded.shape, result, facts.parts))
+        except CosegError as error:
+            notes.append(str(error))
+    return notes
+
+
+def _store_annotation(source: Source, model: Opened) -> None:
+    """So that the work can go on in the sidebar."""
+    mesh = read_shape(model.shape, colour=False).mesh
+    annotation = annotation_of(source, model, mesh)
+    try:
+        for seed in annotation.seeds[len(annotation.seeds) - len(source.spots) :]:
+            corners = mesh.vertices[mesh.triangles[seed.triangles]]
+            add_seed(model.shape, seed.part, np.einsum("nc,ncd->nd", seed.barycentric, corners))
+        if source.labels and annotation.labels is not None:
+            set_example(model.shape, annotation.labels, annotation.names)
+    except CosegError:
+        pass  # linked data cannot hold them; the result goes on a copy, and says so
+
+
+def _use_parts(shape: SceneShape, options: Options) -> list[str]:
+    notes = []
+    for word in filter(options.exports.__contains__, BLEND_EXPORTS):
+        try:
+            _MAKERS[word]([shape])
+        except CosegError as error:
+            notes.append(str(error))
+    return notes
+
+
+def _arrange(shapes: list[SceneShape]) -> None:
+    """Move the shapes into a grid, since most models stand on the origin. The first stays put."""
+    bpy.context.view_layer.update()
+    boxes = [_box(shape) for shape in shapes]
+    step = _SPACING * max(np.ptp(box, axis=0)[:2].max() for box in boxes)
+    columns = math.ceil(math.sqrt(len(shapes)))
+    for index, (shape, box) in enumerate(zip(shapes, boxes, strict=True)):
+        row, column = divmod(index, columns)
+        shift = (boxes[0] - box).mean(axis=0)[:2] + step * np.array([column, row])
+        root = shape.objects[0]
+        while root.parent:
+            root = root.parent
+        root.delta_location[:2] = root.delta_location[:2] + shift  # animation seldom sets this one
+
+
+def _box(shape: SceneShape) -> np.ndarray:
+    """The lowest and the highest corner (2, 3) in the world."""
+    corners = np.vstack(
+        [np.c_[obj.bound_box, np.ones(8)] @ np.array(obj.matrix_world).T for obj in shape.objects]
+    )
+    return np.stack([corners.min(axis=0), corners.max(axis=0)])[:, :3]
+
+
+def _show_colours_in_viewports() -> None:
+    for screen in bpy.data.screens:
+        for area in screen.areas:
+            if area.type == "VIEW_3D":
+                area.spaces[0].shading.color_type = "VERTEX"

@@ -1,0 +1,108 @@
+"""Messages and progress bars. They go to stderr, since stdout is for answers."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from ..workers import Pool, Task
+
+Key = TypeVar("Key")
+
+_BAR_WIDTH = 24
+_REDRAW_SECONDS, _LOG_SECONDS = 0.1, 10
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(10), *range(11, 32), *range(127, 160))}
+
+
+def printable(text: str) -> str:
+    """Names come from users' files: keep them from steering the terminal."""
+    return text.translate(_CONTROLS)
+
+
+def say(message: str) -> None:
+    _clear_line()
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def answer(text: str) -> None:
+    """Print on stdout, in whatever encoding it has."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+class Progress:
+    """A bar on a terminal; in a log, a line now and then."""
+
+    def __init__(self, title: str, total: int | None = None) -> None:
+        self._title, self._total = title, total
+        self._start = self._shown = time.monotonic()
+
+    def finish(self) -> None:
+        say(f"{self._line(1)} {_duration(time.monotonic() - self._start)}")
+
+    def show(self, share: float) -> None:
+        now, live = time.monotonic(), sys.stderr.isatty()
+        if now - self._shown < (_REDRAW_SECONDS if live else _LOG_SECONDS):
+            return
+        self._shown, line = now, self._line(share)
+        if share > 0 and now - self._start > 2:
+            line += f" about {_duration((now - self._start) * (1 - share) / share)} left"
+        if live:
+            _clear_line()
+            print(line[: _columns()], end="", file=sys.stderr, flush=True)
+        else:
+            say(line)
+
+    def _line(self, share: float) -> str:
+        bar = ("#" * round(share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
+        amount = f"{round(share * self._total)}/{self._total}" if self._total else f"{share:.0%}"
+        return f"{self._title:<10} [{bar}] {amount}"
+
+
+def as_done(pool: Pool, tasks: dict[Task, Key], title: str = "") -> Iterator[tuple[Key, Task]]:
+    """Each task with its key as it finishes, under a progress bar if there is a title.
+
+    `tasks` is emptied on the way, so that no result is kept after its use.
+    """
+    total, progress = len(tasks), Progress(title, len(tasks))
+    finished = [task for task in tasks if task.done]
+    while tasks:
+        for task in finished:
+            if task in tasks:
+                yield tasks.pop(task), task
+        if title:
+            progress.show(1 - len(tasks) / total)
+        finished = pool.poll(_REDRAW_SECONDS) if tasks else []
+    if title and total:
+        progress.finish()
+
+
+def awaited(pool: Pool, task: Task, title: str) -> Any:
+    """The result of one long task that reports the share it has done."""
+    progress = Progress(title)
+    while not task.done:
+        pool.poll(_REDRAW_SECONDS)
+        progress.show(task.progress or 0)
+    result = task.result()
+    progress.finish()
+    return result
+
+
+def _columns() -> int:
+    return shutil.get_terminal_size().columns - 1
+
+
+def _clear_line() -> None:
+    if sys.stderr.isatty():
+        print(end=f"\r{' ' * _columns()}\r", file=sys.stderr)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,33 @@
+"""`coseg demo`: generate textured cameras, then run the real commands on them."""
+
+import shlex
+from argparse import Namespace
+from contextlib import closing
+
+from . import DONE, main
+from .console import awaited, say
+from .output import Output, Staged, Unit
+from .sources import absolute
+from .survey import start_pool
+
+
+def run(arguments: Namespace) -> int:
+    out = arguments.out
+    with start_pool(1) as pool, closing(Output(absolute(out))) as output:
+        unit = output.unit("demo")
+        if not unit or not all((out / path).exists() for path in unit.files):
+            staging = output.staging()
+            staging.mkdir(parents=True)
+            awaited(pool, pool.submit("scene.demo:write_demo", staging), "Modelling")
+            output.publish("demo", Unit(""), Staged.of(staging))
+    result = out / "result"
+    for command in (
+        ["segment", out / "models", "--seeds", out / "seeds.json", "--out", result],
+        ["evaluate", result, out / "truth"],
+    ):
+        words = list(map(str, command))
+        say(f"\n$ coseg {shlex.join(words)}")
+        if (status := main([*words, "--jobs", str(arguments.jobs)])) != DONE:
+            return status
+    say(f"\nOpen {result / 'index.html'} in a browser, or {result / 'result.blend'} in Blender.")
+    return DONE

@@ -1,0 +1,66 @@
+"""What the user asked for, in a form that workers can take."""
+
+import sys
+import tomllib
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import weights
+from ..errors import CosegError
+from ..parts import Colour
+from .console import Progress
+
+METHODS = ("auto", "yumer2014", "lv2012")
+DEFAULT_EXPORTS = ("seg", "blend", "html")
+FILE_EXPORTS = ("glb", "obj", "ply", "idmap", "masks")
+BLEND_EXPORTS = ("groups", "facesets", "materials", "objects")  # in the order that they are made
+EXPORTS = (*DEFAULT_EXPORTS, *FILE_EXPORTS, *BLEND_EXPORTS, "cut")
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "auto"
+    background: bool = True
+    vision: Path | None = None  # the folder of the weights
+    jobs: int = 1
+    exports: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """All of a model but its arrays."""
+
+    method: str
+    vision: bool
+    parts: tuple[str, ...]
+    colours: tuple[Colour, ...]
+
+
+def version() -> str:
+    manifest = Path(__file__).parents[1] / "blender_manifest.toml"
+    return tomllib.loads(manifest.read_text("utf-8"))["version"]
+
+
+def asks_for_vision(arguments: Namespace) -> bool:
+    return bool(arguments.vision or arguments.weights or arguments.download_weights)
+
+
+def weights_folder(arguments: Namespace) -> Path:
+    """The folder that holds the pretrained weights, after downloading them if that was asked."""
+    folder = (arguments.weights or weights.default_folder()).absolute()
+    if weights.present(folder):
+        return folder
+    if not arguments.download_weights:
+        raise CosegError(
+            f"Image features need the DINOv2-small weights, and {folder} does not have them. Add "
+            f"--download-weights to fetch them once ({weights.SIZE // 10**6} MB), or name a "
+            f"folder with --weights that holds {weights.URL}"
+        )
+    blender = sys.modules.get("bpy")
+    if blender and blender.app.binary_path and not blender.app.online_access:
+        raise CosegError("Blender's online access is off. Start Blender with --online-mode.")
+    progress = Progress("Fetching")
+    weights.download(folder, progress.show)
+    progress.finish()
+    return folder

@@ -1,0 +1,162 @@
+"""Finding the models and the label files that belong to them."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import CosegError
+from ..scene.formats import MODEL_SUFFIXES
+
+STATE_FOLDER = ".coseg"  # its presence marks a folder as Coseg's output
+LABEL_ENDINGS = (".seg", "_labels.txt")
+PARTS_FILE = "parts.txt"
+SUFFIXES = (*MODEL_SUFFIXES, ".blend")
+
+_UNSAFE_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.')
+
+
+@dataclass(frozen=True)
+class Spot:
+    """One seed of a seeds file: on a face, or at a point in the model file's own axes."""
+
+    part: str
+    face: int | None = None
+    point: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    path: Path
+    parts: Path | None  # the parts.txt that names its numbers
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one shape and its annotation come from."""
+
+    name: str
+    stem: str  # of its output files: the name, made safe as a path
+    path: Path
+    state: str  # changes whenever the model does
+    object: str | None = None  # in a .blend
+    labels: LabelFile | None = None
+    spots: tuple[Spot, ...] = ()
+    parts: tuple[str, ...] = ()  # that its annotation uses
+    example: bool = False
+    origin: Path | None = None  # the open file, when `path` is a snapshot of it
+
+    @property
+    def signature(self) -> str:
+        """Changes whenever the model or its annotation does."""
+        files = (self.labels.path, self.labels.parts) if self.labels else ()
+        stamps = [stamp(path) for path in files if path]
+        return digest(self.name, self.state, repr(self.spots), stamps)
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def stamp(path: Path | str) -> str:
+    """Changes when the file is written, replaced, made or removed."""
+    try:
+        facts = Path(path).stat()
+    except OSError:
+        return f"{path}: missing"
+    return f"{path}: {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+
+
+def is_output(folder: Path) -> bool:
+    return (folder / STATE_FOLDER).is_dir()
+
+
+def safe_stem(object_name: str) -> str:
+    return _UNSAFE_IN_FILE_NAMES.sub(lambda found: f"%{ord(found[0]):02X}", object_name)
+
+
+def find_models(inputs: Sequence[Path]) -> list[tuple[str | None, Path]]:
+    """Every model file with its name. A .blend that was itself an input has none."""
+    found: list[tuple[str | None, Path]] = []
+    for given in inputs:
+        path = absolute(given)
+        if path.is_dir():
+            if is_output(path):
+                raise CosegError(f"{given} holds Coseg's results. Give the folder of the models.")
+            found += [
+                (file.relative_to(path).with_suffix("").as_posix(), file)
+                for file in walk(path, skip_outputs=True)
+                if file.suffix.lower() in SUFFIXES
+            ]
+        elif not path.is_file():
+            raise CosegError(f"{given}: there is no such file or folder.")
+        elif path.suffix.lower() not in SUFFIXES:
+            raise CosegError(f"{given}: Coseg reads {', '.join(SUFFIXES)}. Convert it to one.")
+        else:
+            found.append((None if path.suffix.lower() == ".blend" else path.stem, path))
+    return found
+
+
+def absolute(path: Path) -> Path:
+    """Without `..`, but through links as the user sees them: label files lie beside the link."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def walk(folder: Path, *, skip_outputs: bool, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The files below a folder, in order of name. Hidden ones are left out."""
+    if (real := folder.resolve()) in above:  # a link that leads back
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if path.is_dir():
+            if not (skip_outputs and is_output(path)):
+                yield from walk(path, skip_outputs=skip_outputs, above=(*above, real))
+        elif path.is_file() or not path.exists():  # a broken link is reported, a device is not read
+            yield path
+
+
+class LabelFinder:
+    """Finds label files whatever the case of their endings, listing each folder once."""
+
+    def __init__(self) -> None:
+        self._listings: dict[Path, dict[str, Path]] = {}
+
+    def beside(self, folder: Path, stem: str) -> LabelFile | None:
+        """The example for a model. What Coseg predicted is never one, nor names one's parts."""
+        for ending in LABEL_ENDINGS:
+            if (path := self._listing(folder).get(stem + ending)) and not is_output(folder):
+                return self.describe(path, skip_outputs=True)
+        return None
+
+    def describe(self, path: Path, skip_outputs: bool = False) -> LabelFile:
+        """A label file with the nearest parts.txt beside or above it."""
+        for folder in path.parents:
+            parts = self._listing(folder).get(PARTS_FILE)
+            if parts and not (skip_outputs and is_output(folder)):
+                return LabelFile(path, parts)
+        return LabelFile(path, None)
+
+    def _listing(self, folder: Path) -> dict[str, Path]:
+        if folder not in self._listings:
+            paths = sorted(folder.iterdir()) if os.access(folder, os.R_OK) else []
+            self._listings[folder] = {_with_plain_ending(path.name): path for path in paths}
+        return self._listings[folder]
+
+
+def label_stem(file_name: str) -> str | None:
+    """The shape that a label file is for, or None for any other file."""
+    for ending in LABEL_ENDINGS:
+        if file_name.lower().endswith(ending):
+            return file_name[: -len(ending)]
+    return None
+
+
+def _with_plain_ending(file_name: str) -> str:
+    if file_name.lower() == PARTS_FILE:
+        return PARTS_FILE
+    stem = label_stem(file_name)
+    return file_name if stem is None else stem + file_name[len(stem) :].lower()

@@ -1,0 +1,137 @@
+"""From the command's inputs to a list of shapes, each with what its annotation names."""
+
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import CosegError
+from ..parts import MAX_PARTS
+from ..workers import Pool, TaskError
+from .console import as_done, say
+from .seeds_file import match_names, read_seeds
+from .sources import SUFFIXES, LabelFinder, Source, find_models, stamp
+
+
+@dataclass
+class Survey:
+    sources: list[Source] = field(default_factory=list)  # in order of name
+    failures: dict[str, dict[str, Any]] = field(default_factory=dict)  # entries for report.json
+    listed: dict[str, tuple[str, ...]] = field(default_factory=dict)  # each example's parts.txt
+
+    def fail(self, source: Source, error: Exception) -> None:
+        name, path = source.name, source.origin or source.path
+        message = str(error).removeprefix(f"{name}: ")
+        say(f"{name}: {message}")
+        self.failures[name] = {
+            "name": name,
+            "status": "failed",
+            "source": str(path),
+            "error": message,
+        }
+        if isinstance(error, TaskError):
+            self.failures[name]["details"] = error.details
+
+    def working(self) -> list[Source]:
+        return [source for source in self.sources if source.name not in self.failures]
+
+    def parts(self) -> list[str]:
+        """Every part, numbered as in the examples' parts.txt where there is one."""
+        sources = self.working()
+        used = dict.fromkeys(part for source in sources for part in source.parts)
+        listed = dict.fromkeys(part for s in sources for part in self.listed.get(s.name, ()))
+        if len(listed | used) > MAX_PARTS:
+            listed = {part: None for part in listed if part in used}
+        if len(parts := list(listed | used)) > MAX_PARTS:
+            raise CosegError(
+                f"There are {len(parts)} parts and the limit is {MAX_PARTS}. Merge some."
+            )
+        return sorted(parts, key=int) if all(map(str.isdecimal, parts)) else parts
+
+
+def start_pool(jobs: int) -> Pool:
+    return Pool(jobs, blender=True, preload=["cli.tasks"])
+
+
+@contextmanager
+def surveyed(pool: Pool, arguments: Namespace) -> Iterator[Survey]:
+    """The shapes of the inputs, or of a snapshot of the open scene that lasts for the block."""
+    seeds = read_seeds(arguments.seeds) if arguments.seeds else {}
+    with tempfile.TemporaryDirectory(prefix="coseg-") as scratch:
+        survey = find_shapes(
+            pool, arguments.inputs or [_snapshot(Path(scratch))], not arguments.inputs
+        )
+        origin = None if arguments.inputs else Path(sys.modules["bpy"].data.filepath or "unsaved")
+        names = dict.fromkeys(source.name for source in survey.sources) | survey.failures
+        # The shapes of a .blend that could not be opened are unknown, not absent.
+        unread = tuple(f"{name}/" for name in survey.failures)
+        spots = match_names({n: s for n, s in seeds.items() if not n.startswith(unread)}, names)
+        for index, source in enumerate(survey.sources):
+            own = spots.get(source.name, ())
+            parts = tuple(dict.fromkeys([*source.parts, *(spot.part for spot in own)]))
+            survey.sources[index] = replace(source, spots=own, parts=parts, origin=origin)
+        yield survey
+
+
+def find_shapes(pool: Pool, inputs: list[Path], is_snapshot: bool = False) -> Survey:
+    models = find_models(inputs)
+    if not models:
+        raise CosegError(
+            f"There are no models in {', '.join(map(str, inputs))}. "
+            f"Coseg reads {', '.join(SUFFIXES)}."
+        )
+    pool.start(len(models))
+    survey, finder, blends = Survey(), LabelFinder(), {}
+    for name, path in models:
+        if name is None or path.suffix.lower() == ".blend":
+            task = pool.submit("cli.opening:shapes_in_blend", path, name, is_snapshot)
+            blends[task] = name or path.stem, path
+        else:
+            labels = finder.beside(path.parent, path.stem)
+            survey.sources.append(Source(name, name, path, stamp(path), labels=labels))
+    for (name, path), task in as_done(pool, blends, "Opening"):
+        try:
+            for source in task.result():
+                stem = path.stem if source.stem == name else source.stem.rpartition("/")[2]
+                survey.sources.append(replace(source, labels=finder.beside(path.parent, stem)))
+        except CosegError as error:
+            survey.fail(Source(name, name, path, ""), error)
+    survey.sources.sort(key=lambda source: (source.name, source.path))
+    for first, second in zip(survey.sources, survey.sources[1:], strict=False):
+        if first.name == second.name:
+            raise CosegError(
+                f"Two inputs have the name {first.name!r}: {first.path} and {second.path}. "
+                "Rename one, or give a folder that has both in different subfolders."
+            )
+    return survey
+
+
+def read_examples(pool: Pool, survey: Survey) -> None:
+    """Add the parts that each shape's label file uses."""
+    tasks = {
+        pool.submit("cli.tasks:parts_in", source.labels): index
+        for index, source in enumerate(survey.sources)
+        if source.labels
+    }
+    for index, task in as_done(pool, tasks):
+        source = survey.sources[index]
+        try:
+            used, survey.listed[source.name] = task.result()
+        except CosegError as error:
+            survey.fail(source, error)
+            continue
+        parts = tuple(dict.fromkeys([*used, *source.parts]))
+        survey.sources[index] = replace(source, parts=parts, example=source.example or bool(used))
+
+
+def _snapshot(folder: Path) -> Path:
+    """Workers read a copy, so the open scene is never touched."""
+    if "bpy" not in sys.modules:
+        raise CosegError("Name the models: files, folders of them, or a .blend.")
+    path = folder / "scene.blend"
+    sys.modules["bpy"].ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=False)
+    return path

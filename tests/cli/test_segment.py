@@ -1,0 +1,194 @@
+"""What `coseg segment` writes, and what it refuses."""
+
+import base64
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mushrooms import (
+    CAP_FACE,
+    SEEDS,
+    TRUTH,
+    agreement,
+    report,
+    write_example,
+    write_obj,
+    write_seeds,
+)
+from PIL import Image, ImageColor
+
+from coseg_addon.cli import collection, pages
+from coseg_addon.cli.options import METHODS
+
+OUT = Path("out")
+SEEDED = "segment models --seeds seeds.json --no-background --out out"
+pytestmark = pytest.mark.usefixtures("models")
+
+
+def test_seeds_to_every_default_file(coseg, blender):
+    assert coseg(SEEDED).status == 0
+    assert sorted(path.name for path in OUT.glob("[!.]*")) == [
+        *["a.seg", "b.seg", "c.seg", "index.html", "parts.txt", "report.json", "result.blend"]
+    ]
+    assert (OUT / "parts.txt").read_text() == "stem\ncap\n"
+    assert min(agreement(OUT / f"{name}.seg") for name in "abc") > 0.9
+    doubts = [shape["doubt"] for shape in report(OUT).values()]
+    assert doubts == sorted(doubts, reverse=True)
+    assert report(OUT)["b"]["objects"] == [{"name": "b", "first_face": 0}]
+
+    blender.ops.wm.open_mainfile(filepath=str((OUT / "result.blend").absolute()))
+    objects = [blender.data.objects[name] for name in "abc"]
+    for obj in objects:
+        stored = [face.value for face in obj.data.attributes["coseg_part"].data]
+        assert stored == np.loadtxt(OUT / f"{obj.name}.seg", int).tolist()
+        assert sorted(obj.vertex_groups.keys()) == ["seed:cap", "seed:stem"]
+    places = [obj.matrix_world.translation for obj in objects]
+    assert min((places[i] - places[i - 1]).length for i in range(3)) > 1.6  # a cap's width
+
+
+def test_the_page_stands_alone_and_keeps_names_as_text(coseg, models, monkeypatch):
+    monkeypatch.setattr(pages, "SHAPES_PER_PAGE", 2)
+    (models / "c.obj").rename(models / "<b onclick='x'>.obj")
+    (models / "z.obj").write_text("")
+    cap = {"part": "<script>/蓋", "face": CAP_FACE}
+    write_seeds(Path("seeds.json"), {"a": [SEEDS[0], cap], "b": [SEEDS[0], cap]})
+    assert coseg(SEEDED, "--export", "html").status == 1
+    first, second = ((OUT / name).read_text("utf-8") for name in ("index.html", "index-2.html"))
+    assert re.search("<h2><bdi>(.*?)<", first)[1] == "z"
+    assert "&lt;script&gt;/蓋" in first
+    assert not re.search("<script|<b onclick|http", first + second)
+    assert 'href="index-2.html"' in first
+
+    encoded = re.findall('src="data:image/webp;base64,(.*?)"', first + second)
+    assert len(encoded) == 3
+    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(encoded[0]))), float)
+    side = len(pixels) // 2
+    colours = [part["colour"] for part in json.loads((OUT / "report.json").read_text())["parts"]]
+    for colour, height in zip(colours, (0.85, 0.3), strict=True):
+        shown, wanted = pixels[int(side * height), side * 3 // 2, :3], ImageColor.getrgb(colour)
+        assert shown / shown.max() == pytest.approx(np.divide(wanted, max(wanted)), abs=0.1)
+
+
+def test_points_are_in_the_files_own_axes(coseg):
+    seeds = [{"part": "stem", "point": [0.2, 0.5, 0]}, {"part": "cap", "point": [0.55, 1.4, 0]}]
+    write_seeds(Path("seeds.json"), {"a": seeds, "b": [{"part": "cap", "point": [0, 0, 9]}]})
+    run = coseg(SEEDED, "--export", "seg")
+    assert run.status == 1
+    assert "b: the seed for 'cap' at [0.0, 0.0, 9.0] is far off the surface" in run.err
+    assert agreement(OUT / "a.seg") > 0.9
+    assert not (OUT / "b.seg").exists()
+
+
+def test_seeds_alone_leave_a_background(coseg):
+    write_seeds(Path("seeds.json"), dict.fromkeys("abc", SEEDS[1:]))
+    assert coseg("segment models --seeds seeds.json --out out --export seg").status == 0
+    assert (OUT / "parts.txt").read_text() == "cap\nbackground\n"
+
+
+@pytest.mark.parametrize("method", ["auto", "lv2012"])
+def test_an_example_labels_the_rest_and_its_model_labels_more(coseg, models, method):
+    odd = TRUTH.copy()
+    odd[5] = 1
+    write_example(models / "a.obj", odd)
+    run = coseg(f"segment models --out out --export seg --method {method} --save-model m/x.coseg")
+    assert run.status == 0
+    assert np.array_equal(np.loadtxt(OUT / "a.seg"), odd)
+    assert agreement(OUT / "c.seg") > 0.9
+
+    for variant in range(3):
+        write_obj(Path(f"new/{variant}.obj"), variant)
+    for share, names in ((1, ["0", "2"]), (2, ["1"])):
+        out = Path(f"share{share}")
+        command = f"segment new --model m/x.coseg --export seg --shard {share}/2 --out {out}"
+        assert coseg(command).status == 0
+        assert sorted(report(out)) == names
+        assert agreement(out / f"{names[0]}.seg") > 0.9
+
+
+def test_a_label_file_of_the_wrong_length_costs_its_shape(coseg, models):
+    write_example(models / "a.obj")
+    write_example(models / "b.obj", TRUTH[:-1])
+    assert coseg("segment models --out out --export seg").status == 1
+    assert "155 labels, but the model has 156 faces" in report(OUT)["b"]["error"]
+    assert agreement(OUT / "c.seg") > 0.9
+
+
+def test_other_exports(coseg, blender, monkeypatch):
+    monkeypatch.setattr(collection, "SHAPES_PER_BLEND", 2)
+    assert coseg(SEEDED, "--export", "GLB, obj,ply,objects,groups,cut").status == 0
+    assert not list(OUT.glob("*.seg"))
+    assert re.findall("^g (.*)", (OUT / "a.obj").read_text(), re.MULTILINE) == ["stem", "cap"]
+    assert (OUT / "b.glb").read_bytes().startswith(b"glTF")
+    assert (OUT / "c.ply").read_bytes().startswith(b"ply")
+    assert report(OUT)["c"]["blend"] == "result-2.blend"
+    blender.ops.wm.open_mainfile(filepath=str((OUT / "result-2.blend").absolute()))
+    assert sorted(blender.data.objects.keys()) == ["c", "c.cap", "c.stem"]
+    assert "cap" in blender.data.objects["c"].vertex_groups
+
+
+def test_one_collection_for_each_folder(coseg, models):
+    for name in ("lib/fungi/a", "lib/fungi/deep/b", "lib/lamps/a", "lib/bare/a"):
+        write_obj(Path(f"{name}.obj"))
+    write_example(Path("lib/fungi/a.obj"))
+    lamp = [seed | {"part": part} for seed, part in zip(SEEDS, ("pole", "shade"), strict=True)]
+    write_seeds(Path("seeds.json"), {"lamps/a": lamp})
+    run = coseg("segment lib --per-folder --seeds seeds.json --out out --export seg,html")
+    assert run.status == 1
+    assert "bare: There are no seeds" in run.err
+    assert agreement(OUT / "fungi/deep/b.seg", OUT / "fungi/parts.txt") > 0.9
+    assert (OUT / "lamps/parts.txt").read_text() == "pole\nshade\nbackground\n"
+    assert 'href="lamps/index.html"' in (OUT / "index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("models", "no seeds and no examples"),
+        ("nowhere", "no such file or folder"),
+        ("seeds.json", "Coseg reads .*obj"),
+        ("empty", "no models in empty"),
+        ("models models/a.obj", "Two inputs have the name 'a'"),
+        ("models/a.obj --seeds seeds.json", "for 'b', but there is no such shape"),
+        ("models --seeds absent.json", "Check the path"),
+        ("models --export stl", "no 'stl'"),
+        ("models --export seg,cut", "Add one of them"),
+        ("models --jobs 0", "whole number"),
+        ("models --shard 1/2", "needs --model"),
+        ("models --shard 3/2", "K from 1 to N"),
+        ("models --per-folder", "every model in a subfolder"),
+        ("models --model seeds.json", "no Coseg model"),
+        ("models --seeds seeds.json --save-model seeds.json", "is no model"),
+        ("models --method yumer2014 --save-model m", "needs seeds on every shape"),
+        ("models --method yumer2014 --seeds one.json", "every shape, and b has none"),
+        ("models --seeds seeds.json --weights empty", "--download-weights"),
+        ("models --seeds seeds.json --out models", "holds input models"),
+    ],
+)
+def test_bad_usage_says_why_and_writes_nothing(coseg, command, message):
+    Path("empty").mkdir()
+    write_seeds(Path("one.json"), {"a": SEEDS})
+    before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+    run = coseg(f"segment --out out {command}")
+    assert run.status == 2
+    assert re.search(message, run.err)
+    assert {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")} == before
+
+
+def test_a_model_that_needs_vision_asks_for_the_weights(coseg, monkeypatch):
+    from coseg_addon import engine
+
+    model = engine.Model("auto", ("cap",), ((1, 0, 0),), True, {"weights": np.zeros(1)})
+    engine.save_model(model, "vision.coseg")
+    monkeypatch.setenv("COSEG_WEIGHTS", "nowhere")
+    run = coseg("segment models --model vision.coseg --out out")
+    assert run.status == 2
+    assert "--download-weights" in run.err
+
+
+def test_the_methods_on_offer_are_the_engines():
+    from coseg_addon import engine
+
+    assert tuple(engine.METHODS) == METHODS
