@@ -1,0 +1,148 @@
+"""The colour of a shape at any point of its surface, as far as it can be told without Cycles."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import bpy
+import numpy as np
+
+from .attributes import corner_vertices, read_attribute
+from .colour import to_linear, to_srgb
+from .geometry import number_materials
+from .images import check_size, image_file, is_missing, read_pixels, sample
+from .paints import Lookup, Paint, is_own_attribute, simple_paint
+from .pieces import Piece
+from .shaders import surface_input, upstream
+
+LONGEST_SIDE = 2048  # of the images as read for the analysis, and so of a user's atlas
+_CHUNK = 1 << 16  # points at a time: it bounds the memory, and stays in the cache
+
+
+class Appearance:
+    """Valid as long as its pieces are. `paints[i]` is None where only Cycles can tell."""
+
+    def __init__(self, pieces: list[Piece], longest_side: int = LONGEST_SIDE) -> None:
+        self.pieces = pieces
+        self.materials, self.material_of_face = number_materials(pieces)
+        self.images = list(dict.fromkeys(i for m in self.materials for i in colour_images(m)))
+        for image in self.images:
+            check_size(image)
+        self.paints = [simple_paint(material) for material in self.materials]
+        if self._has_unused_vertex_colours():
+            self.paints = [Paint(attribute="")]
+        self._longest_side = longest_side
+        self._pixels: dict[bpy.types.Image, np.ndarray] = {}
+
+    @property
+    def is_blank(self) -> bool:
+        return self.materials == [None] and self.paints != [Paint(attribute="")]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"its image {image_file(image).name or image.name!r} is missing or unreadable, so "
+            "the material's plain colour is used. Put the image back for a better result."
+            for image in self.images
+            if is_missing(image)
+        ]
+
+    @cached_property
+    def paint_of(self) -> np.ndarray:
+        """(T,) each triangle's index into `paints` and `materials`."""
+        return np.concatenate([self.material_of_face[p.face_range][p.faces] for p in self.pieces])
+
+    @cached_property
+    def uv(self) -> np.ndarray:
+        """(T, 3, 2) where each triangle reads its image; without one, in the render UV map."""
+        uv = np.zeros((len(self.paint_of), 3, 2), np.float32)
+        for piece, paint, chosen in self._painted():
+            lookup = paint.lookup if paint else None
+            own = piece.uv(lookup.uv_map if lookup else "")
+            if own is not None:
+                uv[piece.triangle_range][chosen] = _mapped(own[chosen], lookup)
+        return uv
+
+    def pixels(self, image: bpy.types.Image) -> np.ndarray:
+        if image not in self._pixels:
+            self._pixels[image] = read_pixels(image, self._longest_side)
+        return self._pixels[image]
+
+    def colours_at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
+        """sRGB (n, 3) at surface points (n,) and (n, 3); black where only Cycles can tell."""
+        colours = np.zeros((len(triangles), 3), np.float32)
+        for index, points in _grouped(self.paint_of[triangles]):
+            if paint := self.paints[index]:
+                for chunk in np.split(points, range(_CHUNK, len(points), _CHUNK)):
+                    colours[chunk] = self._painted_at(paint, triangles[chunk], barycentric[chunk])
+        return colours
+
+    def _painted_at(self, paint: Paint, triangles: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        linear = np.array(paint.tint, np.float32)
+        if lookup := paint.lookup:
+            uv = np.einsum("nc,ncd->nd", weights, self.uv[triangles])
+            srgb = sample(self.pixels(lookup.image), uv, lookup.extension, lookup.smooth)
+            if paint == Paint(lookup=lookup):
+                return srgb
+            linear = linear * to_linear(srgb)
+        if paint.attribute is not None:
+            linear = linear * np.einsum("nc,ncd->nd", weights, self._corner_colours[triangles])
+        return to_srgb(linear)
+
+    @cached_property
+    def _corner_colours(self) -> np.ndarray:
+        """Linear (T, 3, 3); white where the attribute does not exist."""
+        colours = np.ones((len(self.paint_of), 3, 3), np.float32)
+        for piece, paint, chosen in self._painted():
+            if paint and paint.attribute is not None:
+                own = corner_colours(piece.mesh, paint.attribute)
+                if own is not None:
+                    colours[piece.triangle_range][chosen] = own[piece.corners[chosen]]
+        return colours
+
+    def _painted(self) -> Iterator[tuple[Piece, Paint | None, np.ndarray]]:
+        for piece in self.pieces:
+            for index, chosen in _grouped(self.paint_of[piece.triangle_range]):
+                yield piece, self.paints[index], chosen
+
+    def _has_unused_vertex_colours(self) -> bool:
+        """Vertex-coloured scans come with no material, or with one plain grey one."""
+        paint = self.paints[0]
+        if len(self.paints) > 1 or paint is None or paint != Paint(paint.tint[:1] * 3):
+            return False
+        layers = (corner_colours(piece.mesh, "") for piece in self.pieces)
+        bare = self.materials == [None]
+        return any(c is not None and (bare or (c != c[0]).any()) for c in layers)
+
+
+def colour_images(material: bpy.types.Material | None) -> list[bpy.types.Image]:
+    """The images behind the base colour; not normal or roughness maps."""
+    surface = surface_input(material)
+    nodes = upstream(surface) if surface else ()
+    return [node.image for node in nodes if node.type == "TEX_IMAGE" and node.image]
+
+
+def corner_colours(mesh: bpy.types.Mesh, name: str) -> np.ndarray | None:
+    """Linear (corners, 3) of a colour attribute, by default the user's one that renders."""
+    names = [layer.name for layer in mesh.color_attributes if not is_own_attribute(layer.name)]
+    default = mesh.attributes.default_color_name
+    name = name or (default if default in names else next(iter(names), ""))
+    colours = read_attribute(mesh, name) if name in names else None
+    if colours is None:
+        return None
+    on_points = mesh.attributes[name].domain == "POINT"
+    return colours[corner_vertices(mesh), :3] if on_points else colours[:, :3]
+
+
+def _mapped(uv: np.ndarray, lookup: Lookup | None) -> np.ndarray:
+    if lookup is None or lookup.mapping == Lookup.mapping:
+        return uv
+    mapping = np.array(lookup.mapping, np.float32)
+    return uv @ mapping[:, :2].T + mapping[:, 2]
+
+
+def _grouped(numbers: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each number that occurs, and where."""
+    counts = np.bincount(numbers)
+    present = np.flatnonzero(counts)
+    order = np.argsort(numbers, kind="stable")
+    return zip(present.tolist(), np.split(order, np.cumsum(counts[present])[:-1]), strict=False)

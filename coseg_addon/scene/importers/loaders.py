@@ -1,0 +1,79 @@
+"""For each type of file: how to load it, and where its coordinates end up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from .faces import keeping_faces
+from .fbx import fbx_axes, load_fbx
+from .obj import load_obj
+from .off import load_off
+from .ply import load_ply
+from .stl import load_stl
+
+_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+
+
+@dataclass(frozen=True)
+class Format:
+    load: Callable[[Path], None]
+    to_world: Callable[[Path], np.ndarray]
+
+
+def _scaled(matrix: np.ndarray, scale: float) -> np.ndarray:
+    return np.diag([scale, scale, scale, 1]) @ matrix
+
+
+def _scene_unit() -> float:
+    """Metres in one Blender unit."""
+    units = bpy.context.scene.unit_settings
+    return 1.0 if units.system == "NONE" else units.scale_length
+
+
+def _load_gltf(path: Path) -> None:
+    with keeping_faces():
+        bpy.ops.import_scene.gltf(filepath=str(path), import_pack_images=False)
+
+
+def _fbx_to_world(path: Path) -> np.ndarray:
+    turn, metres = fbx_axes(path)
+    return _scaled(turn, metres / _scene_unit())
+
+
+def _load_usd(path: Path) -> None:
+    bpy.ops.wm.usd_import(
+        filepath=str(path),
+        set_frame_range=False,
+        create_world_material=False,
+        support_scene_instancing=False,
+    )
+
+
+def _usd_to_world(path: Path) -> np.ndarray:
+    from pxr import Usd, UsdGeom
+
+    stage = Usd.Stage.Open(str(path), Usd.Stage.LoadNone)
+    options = bpy.ops.wm.usd_import.get_rna_type().properties
+    converts_units = "apply_unit_conversion_scale" in options  # since Blender 4.4
+    scale = UsdGeom.GetStageMetersPerUnit(stage) if converts_units else 1
+    return _scaled(_Y_UP if UsdGeom.GetStageUpAxis(stage) == "Y" else np.eye(4), scale)
+
+
+_GLTF = Format(_load_gltf, lambda _: _scaled(_Y_UP, 1 / _scene_unit()))
+_USD = Format(_load_usd, _usd_to_world)
+FORMATS = {
+    ".obj": Format(load_obj, lambda _: _Y_UP),
+    ".gltf": _GLTF,
+    ".glb": _GLTF,
+    ".fbx": Format(load_fbx, _fbx_to_world),
+    ".ply": Format(load_ply, lambda _: np.eye(4)),
+    ".stl": Format(load_stl, lambda _: np.eye(4)),
+    ".off": Format(load_off, lambda _: np.eye(4)),
+    ".usd": _USD,
+    ".usda": _USD,
+    ".usdc": _USD,
+    ".usdz": _USD,
+}

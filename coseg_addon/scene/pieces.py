@@ -1,0 +1,212 @@
+"""A shape as the user sees it: one evaluated mesh for each object and each instance."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import bpy
+import numpy as np
+
+from ..engine.mesh import MAX_TRIANGLES
+from ..errors import CosegError
+from .attributes import (
+    corner_vertices,
+    face_sizes,
+    positions,
+    read_array,
+    read_attribute,
+    read_on_faces,
+    write_attribute,
+)
+from .shapes import SceneShape, naming_errors
+from .temporary import Keep, temporary_data
+
+ORIGIN = "coseg_origin"  # the original face plus 1, which modifiers hand on to the faces they make
+
+# Modifiers that leave every face and vertex at its index.
+_ORDER_KEEPING = {
+    "ARMATURE", "CAST", "CLOTH", "COLLISION", "CORRECTIVE_SMOOTH", "CURVE", "DATA_TRANSFER",
+    "DISPLACE", "HOOK", "LAPLACIANDEFORM", "LAPLACIANSMOOTH", "LATTICE", "MESH_CACHE",
+    "MESH_DEFORM", "NORMAL_EDIT", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH", "SOFT_BODY",
+    "SURFACE_DEFORM", "UV_PROJECT", "UV_WARP", "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX",
+    "VERTEX_WEIGHT_PROXIMITY", "WARP", "WAVE", "WEIGHTED_NORMAL",
+}  # fmt: skip
+
+
+@dataclass(eq=False)
+class Piece:
+    owner: bpy.types.Object  # the shape's object that makes it
+    mesh: bpy.types.Mesh  # read only: it may be the user's own
+    matrix: np.ndarray  # (4, 4) to world space
+    owner_matrix: np.ndarray  # an instance's differs; a hidden object's `matrix_world` is stale
+    materials: tuple[bpy.types.Material | None, ...]  # by slot, at least one
+    in_order: bool = False  # whether faces and vertices have the indices of the owner's mesh
+    first_vertex: int = 0
+    first_face: int = 0
+    first_triangle: int = 0
+
+    @property
+    def triangle_count(self) -> int:
+        return len(self.mesh.loops) - 2 * len(self.mesh.polygons)
+
+    @property
+    def face_range(self) -> slice:
+        return slice(self.first_face, self.first_face + len(self.mesh.polygons))
+
+    @property
+    def triangle_range(self) -> slice:
+        return slice(self.first_triangle, self.first_triangle + self.triangle_count)
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        """(t, 3) face corners of each triangle, wound as they look after a negative scale."""
+        if self.triangle_count == len(self.mesh.polygons):
+            corners = np.arange(len(self.mesh.loops), dtype=np.int32).reshape(-1, 3)
+        else:
+            corners = read_array(self.mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
+        return corners[:, [0, 2, 1]] if np.linalg.det(self.matrix[:3, :3]) < 0 else corners
+
+    @cached_property
+    def faces(self) -> np.ndarray:
+        """(t,) the face of `mesh` that each triangle is from."""
+        sizes = face_sizes(self.mesh)
+        return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes - 2)
+
+    def vertices(self) -> np.ndarray:
+        return transform(self.matrix, positions(self.mesh))
+
+    def triangles(self) -> np.ndarray:
+        return corner_vertices(self.mesh)[self.corners]
+
+    def slots(self) -> np.ndarray:
+        """(f,) each face's index into `materials`."""
+        return read_on_faces(self.mesh, "material_index").clip(0, len(self.materials) - 1)
+
+    def uv(self, name: str = "") -> np.ndarray | None:
+        """(t, 3, 2) in the named UV map, by default the one that renders."""
+        uv = self.corner_uv(name)
+        return None if uv is None else uv.take(self.corners, axis=0)
+
+    def corner_uv(self, name: str = "") -> np.ndarray | None:
+        layers = self.mesh.uv_layers
+        name = name or next((layer.name for layer in layers if layer.active_render), "")
+        uv = read_attribute(self.mesh, name) if name in layers else None
+        return None if uv is None else np.nan_to_num(uv, False, 0, 0, 0)
+
+    def origins(self) -> np.ndarray:
+        """(f,) the face of the owner's mesh that each is from, or -1. It needs `trace`."""
+        if self.in_order:
+            return np.arange(len(self.mesh.polygons))
+        return read_on_faces(self.mesh, ORIGIN) - 1
+
+
+def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """In double precision, so that a small model far from the origin keeps its form."""
+    matrix = np.asarray(matrix, float)
+    return np.einsum("ij,...j->...i", matrix[:3, :3], points) + matrix[:3, 3]
+
+
+def settled_mesh(obj: bpy.types.Object, keep: Keep) -> bpy.types.Mesh:
+    """The object's mesh for reading. In Edit Mode its attributes are empty, but not a copy's."""
+    if not obj.data.is_editmode:
+        return obj.data
+    obj.update_from_editmode()
+    return keep(obj.data.copy())
+
+
+@contextmanager
+def read_pieces(shape: SceneShape, trace: bool = False) -> Iterator[list[Piece]]:
+    """The pieces that have faces, valid inside the block. `trace` makes `Piece.origins` work."""
+    with naming_errors(shape.name), temporary_data() as keep:
+        sources = {_source(obj, trace, keep): obj for obj in shape.objects}
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        found = {owner: _own_pieces(obj, owner, depsgraph, keep) for obj, owner in sources.items()}
+        if any(_may_instance(obj) for obj in sources):
+            for piece in _instances(sources, depsgraph, keep):
+                found[piece.owner].append(piece)
+        yield _numbered([p for pieces in found.values() for p in pieces if p.mesh.polygons])
+
+
+def _modifiers(obj: bpy.types.Object) -> set[str]:
+    return {modifier.type for modifier in obj.modifiers if modifier.show_viewport}
+
+
+def _keeps_order(obj: bpy.types.Object) -> bool:
+    return obj.type == "MESH" and _modifiers(obj) <= _ORDER_KEEPING
+
+
+def _is_plain(obj: bpy.types.Object) -> bool:
+    deformed_by_parent = obj.parent is not None and obj.parent_type != "OBJECT"
+    return not (_modifiers(obj) or obj.data.shape_keys or deformed_by_parent)
+
+
+def _may_instance(obj: bpy.types.Object) -> bool:
+    return obj.instance_type != "NONE" or not _keeps_order(obj)
+
+
+def _source(obj: bpy.types.Object, trace: bool, keep: Keep) -> bpy.types.Object:
+    """The object to evaluate: itself, or a stand-in that is visible and in Object Mode."""
+    is_mesh = obj.type == "MESH"
+    tagged = trace and is_mesh and not _keeps_order(obj) and obj.instance_type == "NONE"
+    edited = is_mesh and (obj.mode != "OBJECT" or obj.data.is_editmode) and not _is_plain(obj)
+    if obj.visible_get() and not tagged and not edited:
+        return obj
+    stand_in = keep(obj.copy())
+    stand_in.hide_viewport = False
+    if tagged or edited:
+        obj.update_from_editmode()
+        mesh = stand_in.data = keep(obj.data.copy())
+        write_attribute(mesh, ORIGIN, "INT", "FACE", np.arange(len(mesh.polygons)) + 1)
+    bpy.context.scene.collection.objects.link(stand_in)
+    return stand_in
+
+
+def _own_pieces(
+    obj: bpy.types.Object, owner: bpy.types.Object, depsgraph: bpy.types.Depsgraph, keep: Keep
+) -> list[Piece]:
+    """The surfaces of curves, text and metaballs come with the instances instead."""
+    if obj.type != "MESH":
+        return []
+    evaluated = obj.evaluated_get(depsgraph)
+    if _is_plain(obj):
+        mesh = settled_mesh(obj, keep)
+    else:
+        mesh = keep(bpy.data.meshes.new_from_object(evaluated))
+    matrix = np.array(evaluated.matrix_world, float)
+    return [Piece(owner, mesh, matrix, matrix, _materials(evaluated), _keeps_order(obj))]
+
+
+def _instances(sources: dict, depsgraph: bpy.types.Depsgraph, keep: Keep) -> Iterator[Piece]:
+    meshes: dict[int, bpy.types.Mesh] = {}
+    for instance in depsgraph.object_instances:
+        owner = sources.get(instance.parent.original) if instance.is_instance else None
+        if owner is None or instance.object.type != "MESH":
+            continue
+        key = instance.object.data.as_pointer()
+        if key not in meshes:
+            meshes[key] = keep(bpy.data.meshes.new_from_object(instance.object))
+        matrix = np.array(instance.matrix_world, float)
+        owner_matrix = np.array(instance.parent.matrix_world, float)
+        yield Piece(owner, meshes[key], matrix, owner_matrix, _materials(instance.object))
+
+
+def _materials(evaluated: bpy.types.Object) -> tuple[bpy.types.Material | None, ...]:
+    slots = evaluated.material_slots
+    return tuple(slot.material and slot.material.original for slot in slots) or (None,)
+
+
+def _numbered(pieces: list[Piece]) -> list[Piece]:
+    vertices = faces = triangles = 0
+    for piece in pieces:
+        piece.first_vertex, piece.first_face, piece.first_triangle = vertices, faces, triangles
+        vertices += len(piece.mesh.vertices)
+        faces += len(piece.mesh.polygons)
+        triangles += piece.triangle_count
+    if not pieces:
+        raise CosegError("it has no faces. Give it faces or leave it out.")
+    if triangles > MAX_TRIANGLES:
+        raise CosegError(
+            f"it has {triangles:,} triangles and the limit is {MAX_TRIANGLES:,}. Decimate it."
+        )
+    return pieces

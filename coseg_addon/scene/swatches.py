@@ -1,0 +1,48 @@
+"""Telling a palette, which gives each triangle one colour, from a picture."""
+
+import numpy as np
+
+from .appearance import Appearance
+from .raster import bounds
+
+_EDGE = 6  # of 255, between neighbouring pixels; less is a gradient, or dither
+_WIDEST_GRADIENT = 24 / 255  # from a triangle's centre to its corners
+_MOST_PATTERNED = 1e-4  # share of the surface
+
+
+def only_swatches(appearance: Appearance, areas: np.ndarray) -> bool:
+    """Whether one colour per triangle loses nothing. All paints must be simple."""
+    patterned = np.zeros(len(areas), bool)
+    for index, paint in enumerate(appearance.paints):
+        if paint is None or paint.lookup is None:
+            continue
+        chosen = np.flatnonzero(appearance.paint_of == index)
+        centres = appearance.colours_at(chosen, np.full((len(chosen), 3), 1 / 3, np.float32))
+        for corner in np.eye(3, dtype=np.float32) * 0.85 + 0.05:
+            colours = appearance.colours_at(chosen, np.broadcast_to(corner, (len(chosen), 3)))
+            patterned[chosen] |= (np.abs(colours - centres) > _WIDEST_GRADIENT).any(axis=1)
+        if areas[patterned].sum() > _MOST_PATTERNED * areas.sum():
+            return False
+        pixels = appearance.pixels(paint.lookup.image)
+        patterned[chosen] |= _spans_an_edge(pixels, appearance.uv[chosen], paint.lookup.extension)
+    return bool(areas[patterned].sum() <= _MOST_PATTERNED * areas.sum())
+
+
+def _spans_an_edge(pixels: np.ndarray, uv: np.ndarray, extension: str) -> np.ndarray:
+    """Whether each triangle's box holds a step in colour, by summed-area tables of the steps."""
+    size = np.array(pixels.shape[1::-1])
+    low, high = bounds(uv)
+    tile = np.floor((low + high) / 2) if extension == "REPEAT" else 0
+    first, last = np.floor((low - tile) * size + 0.5), np.floor((high - tile) * size - 0.5)
+    outside = ((first < 0) | (last >= size)).any(axis=1) & (last > first).any(axis=1)
+    first = first.clip(0, size - 1).astype(int)
+    (left, bottom), (right, top) = first.T, last.clip(first, size - 1).astype(int).T
+    spans = outside
+    for axis in (0, 1):
+        steps = np.abs(np.diff(pixels.astype(np.int16), axis=axis)) > _EDGE
+        steps = steps[..., 0] | steps[..., 1] | steps[..., 2]
+        table = np.pad(steps.cumsum(axis=1, dtype=np.int32).cumsum(axis=0), ((1, 0), (1, 0)))
+        up, across = top + axis, right + 1 - axis
+        inside = table[up, across] - table[bottom, across] - table[up, left] + table[bottom, left]
+        spans = spans | (inside > 0)
+    return spans
