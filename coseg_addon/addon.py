@@ -1,0 +1,43 @@
+"""Registration. Whatever this imports must import NumPy only when it is used."""
+
+import os
+
+import bpy
+
+from . import handlers, operators, panels, preferences, properties
+from .live import session
+from .panels import markers, tool
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (*properties.CLASSES, preferences.Preferences, *operators.CLASSES, *panels.CLASSES)
+)
+_commands: list[object] = []
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.Scene.coseg = bpy.props.PointerProperty(type=properties.SceneSettings)
+    bpy.types.WindowManager.coseg = bpy.props.PointerProperty(type=properties.ShapeList)
+    bpy.utils.register_tool(tool.SeedTool, separator=True)
+    markers.register()
+    handlers.register()
+    _commands.append(bpy.utils.register_cli_command("coseg", _run_command))
+
+
+def unregister() -> None:
+    session.close()
+    bpy.utils.unregister_cli_command(_commands.pop())
+    handlers.unregister()
+    markers.unregister()
+    bpy.utils.unregister_tool(tool.SeedTool)
+    del bpy.types.WindowManager.coseg
+    del bpy.types.Scene.coseg
+    _unregister_classes()
+
+
+def _run_command(arguments: list[str]) -> int:
+    from .cli import main
+
+    # So that `--vision` finds the weights in the folder that the user chose for the panel.
+    os.environ.setdefault("COSEG_WEIGHTS", str(preferences.weights_folder()))
+    return main(arguments)

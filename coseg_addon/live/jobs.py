@@ -1,0 +1,115 @@
+"""The jobs that learn and label. Each returns a line for the status bar."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import bpy
+
+from .. import engine
+from ..errors import CosegError
+from ..scene import looks
+from ..scene.modes import object_mode
+from ..scene.results import write_result
+from ..scene.state import shape_state
+from . import overview, part_list
+from .run import Labelled, Run
+from .wording import count
+from .worker import Steps
+
+FORMAT_VERSION = 1
+_LEARNING_SHARE = 0.75
+
+
+def segment(names: Sequence[str]) -> Steps[str]:
+    """Nothing is written before the last step, so that a cancelled run leaves no trace."""
+    run = Run(names)
+    labelled: dict[str, Labelled] = {}
+    yield from run.learn(0, _LEARNING_SHARE)
+    yield from run.label(run.names, labelled.__setitem__, _LEARNING_SHARE)
+    with object_mode():
+        for name, answer in labelled.items():
+            _write(run, name, answer)
+    if len(run.errors) == len(run.names):
+        raise CosegError(next(f"{name}: {error}" for name, error in run.errors.items()))
+    _conclude(run)
+    if not bpy.app.background:
+        bpy.context.scene.coseg.look = "PARTS"
+    failed = f"; {len(run.errors)} failed, see the list of shapes" if run.errors else ""
+    return f"Segmented {count(len(run.names) - len(run.errors), 'shape')}{failed}"
+
+
+def correct(first: str) -> Steps[str]:
+    """Show one shape at once under the old model, then learn again and update every shape."""
+    run = Run(segmented_names(first))
+    if first and (answer := (yield from run.label_at_once(first))):
+        _write(run, first, answer)
+    yield from run.learn(0, _LEARNING_SHARE)
+    in_turn = sorted(run.names, key=lambda name: name != first)
+    yield from run.label(in_turn, lambda name, answer: _write(run, name, answer), _LEARNING_SHARE)
+    _conclude(run)
+    return ""
+
+
+def suggest(names: Sequence[str], wanted: int) -> Steps[str]:
+    run = Run(names)
+    summaries = yield from run.summaries()
+    if not summaries:
+        raise CosegError(next(f"{name}: {error}" for name, error in run.errors.items()))
+    labelled = [name for name, annotation in run.annotations.items() if annotation.parts]
+    doubts = {outcome.name: outcome.doubt for outcome in bpy.context.scene.coseg.outcomes}
+    overview.current.suggested = engine.suggest(summaries, wanted, labelled, doubts)
+    if not overview.current.suggested:
+        return "Every shape already has seeds or is an example"
+    return f"Label these next: {', '.join(overview.current.suggested)}"
+
+
+def save_model(path: Path) -> Steps[str]:
+    run = Run(segmented_names())
+    yield from run.learn(0, 1)
+    colours = {part.name: tuple(part.colour) for part in bpy.context.scene.coseg.parts}
+    yield from run.worker.call("save_model", path, colours)
+    return f"Saved {path.name}"
+
+
+def segmented_names(*more: str) -> set[str]:
+    """The shapes of the last run, whatever has been selected since."""
+    settings = bpy.context.scene.coseg
+    if settings.source == "COLLECTION" or not settings.outcomes:
+        return {shape.name for shape in overview.chosen_shapes()}
+    return {shape.name for shape in overview.shapes_named({*settings.outcomes.keys(), *more})}
+
+
+def _write(run: Run, name: str, answer: Labelled) -> None:
+    settings = bpy.context.scene.coseg
+    result = answer.result
+    try:
+        shape = run.unchanged(name)
+        first_result = not shape_state(shape).has_result
+        colours = [part_list.ensure(settings, part).colour[:] for part in answer.parts]
+        notes = write_result(shape, result.faces, result.confidence, answer.parts, colours)
+    except CosegError as error:
+        run.fail(name, error)
+        return
+    if first_result and settings.look != "ORIGINAL":
+        looks.show([shape], settings.look)
+    outcome = _outcome(name)
+    outcome.doubt, outcome.outlier, outcome.error = result.doubt, result.outlier, ""
+    outcome.notes = "\n".join([*run.warnings[name], *notes])
+
+
+def _conclude(run: Run) -> None:
+    settings = bpy.context.scene.coseg
+    for index, name in reversed(list(enumerate(settings.outcomes.keys()))):
+        if name not in run.names:
+            settings.outcomes.remove(index)
+    for name, error in run.errors.items():
+        _outcome(name).error = error
+    settings.version, settings.edits_shown = FORMAT_VERSION, run.edits
+    overview.invalidate()
+
+
+def _outcome(name: str) -> bpy.types.PropertyGroup:
+    outcomes = bpy.context.scene.coseg.outcomes
+    if name not in outcomes:
+        outcomes.add().name = name
+    return outcomes[name]

@@ -1,0 +1,120 @@
+"""The user's 3D viewports: what they show and where they look."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import bpy
+from mathutils import Vector
+
+TAB = "Coseg"
+_PART_SHADING = "SOLID VERTEX"
+_LENS_FOR_UNIT_SLOPE = 36  # mm at which a viewport sees as far to the side as ahead
+_MARGIN = 1.15
+# While one of these runs it holds pointers into meshes, which reading or writing could free.
+_MESH_TOOLS = ("TRANSFORM_OT", "MESH_OT", "OBJECT_OT", "SCULPT_OT", "PAINT_OT", "UV_OT", "GIZMO")
+
+
+def areas() -> Iterator[bpy.types.Area]:
+    for window in bpy.context.window_manager.windows:
+        yield from (area for area in window.screen.areas if area.type == "VIEW_3D")
+
+
+def redraw() -> None:
+    for area in areas():
+        area.tag_redraw()
+
+
+def redraw_sidebars() -> None:
+    for area in areas():
+        region_of(area, "UI").tag_redraw()
+
+
+def region_of(area: bpy.types.Area, kind: str) -> bpy.types.Region:
+    return next(region for region in area.regions if region.type == kind)
+
+
+def meshes_in_use() -> bool:
+    return bpy.app.is_job_running("RENDER") or any(
+        operator.bl_idname.startswith(_MESH_TOOLS)
+        for window in bpy.context.window_manager.windows
+        for operator in window.modal_operators
+    )
+
+
+def on_look(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
+    from ..scene import looks
+    from . import overview
+
+    looks.show(overview.all_shapes(), settings.look)
+    shade(settings)
+
+
+def shade(settings: bpy.types.PropertyGroup) -> None:
+    """Make the viewport show colour attributes, or give it back the shading that it had."""
+    if (area := _main_area()) is None:
+        return
+    shading = area.spaces.active.shading
+    present = f"{shading.type} {shading.color_type}"
+    if settings.look != "ORIGINAL":
+        if present != _PART_SHADING:
+            settings.own_shading = present
+        shading.type, shading.color_type = _PART_SHADING.split()
+    elif settings.own_shading and present == _PART_SHADING:
+        shading.type, shading.color_type = settings.own_shading.split()
+
+
+def show_textures() -> None:
+    if (area := _main_area()) and area.spaces.active.shading.type == "SOLID":
+        area.spaces.active.shading.color_type = "TEXTURE"
+
+
+def visit(name: str) -> None:
+    """Frame a shape and make it active. A selection that defines the shapes stays as it is."""
+    from ..scene.shapes import find_shape
+
+    if (shape := find_shape(name)) is None:
+        return
+    layer = bpy.context.view_layer
+    objects = [obj for obj in shape.objects if obj.name in layer.objects]
+    if objects and bpy.context.mode == "OBJECT":
+        layer.objects.active = objects[0]
+        if bpy.context.scene.coseg.source == "COLLECTION":
+            select_only(objects)
+    frame(shape.objects)
+
+
+def select_only(objects: Sequence[bpy.types.Object]) -> None:
+    for obj in list(bpy.context.view_layer.objects.selected):
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+
+
+def frame(objects: Iterable[bpy.types.Object]) -> None:
+    """Like Frame Selected, for objects that need not be selected, and clear of the sidebar."""
+    if (area := _main_area()) is None:
+        return
+    corners = [obj.matrix_world @ Vector(corner) for obj in objects for corner in obj.bound_box]
+    low, high = (Vector(map(bound, zip(*corners, strict=True))) for bound in (min, max))
+    space, region = area.spaces.active, region_of(area, "WINDOW")
+    covered = region_of(area, "UI").width * bpy.context.preferences.system.use_region_overlap
+    slope_per_pixel = 2 * _LENS_FOR_UNIT_SLOPE / space.lens / max(region.width, region.height)
+    room = max(min(region.width - covered, region.height), region.height / 4)
+    view = space.region_3d
+    if view.view_perspective == "CAMERA":
+        view.view_perspective = "PERSP"
+    view.view_distance = _MARGIN * ((high - low).length or 1) / (room * slope_per_pixel)
+    aside = view.view_distance * slope_per_pixel * covered / 2
+    view.view_location = (low + high) / 2 + view.view_rotation @ Vector((aside, 0, 0))
+
+
+def _main_area() -> bpy.types.Area | None:
+    """The viewport that the user is acting in, or else the largest, preferring one with our tab."""
+    if bpy.context.area and bpy.context.area.type == "VIEW_3D":
+        return bpy.context.area
+    return max(
+        areas(), key=lambda area: (tab_is_open(area), area.width * area.height), default=None
+    )
+
+
+def tab_is_open(area: bpy.types.Area) -> bool:
+    return area.spaces.active.show_region_ui and region_of(area, "UI").active_panel_category == TAB

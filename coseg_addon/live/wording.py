@@ -1,0 +1,5 @@
+"""Small pieces of English."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,60 @@
+"""Running, cancelling, and getting the weights for image features."""
+
+from typing import TYPE_CHECKING
+
+import bpy
+
+from ..live import overview, session
+from ..preferences import weights_folder
+from .base import LongAction, idle, require, some_shapes
+
+if TYPE_CHECKING:
+    from ..live.worker import Steps
+
+
+class COSEG_OT_segment(LongAction, bpy.types.Operator):
+    """Find the parts on all shapes, from the seeds, the examples or a loaded model"""
+
+    bl_idname = "coseg.segment"
+    bl_label = "Segment"
+    bl_options = {"UNDO"}
+
+    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+        names = [shape.name for shape in some_shapes()]
+        session.worker().pool.start(1)  # so that it loads the engine while Blender does
+        from ..live.jobs import segment
+
+        overview.current.visited.clear()
+        return segment(names)
+
+
+class COSEG_OT_cancel(bpy.types.Operator):
+    """Stop (Esc)"""
+
+    bl_idname = "coseg.cancel"
+    bl_label = "Cancel"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        session.close()
+        return {"FINISHED"}
+
+
+class COSEG_OT_download_weights(LongAction, bpy.types.Operator):
+    """Download facebook/dinov2-small (Apache-2.0) from huggingface.co, once"""
+
+    bl_idname = "coseg.download_weights"
+    bl_label = "Download Weights"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        remedy = "Allow Online Access in Preferences, under System"
+        return require(cls, bpy.app.online_access, remedy) and idle(cls)
+
+    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+        from ..live.download import download
+
+        return download(weights_folder())
+
+
+CLASSES = (COSEG_OT_segment, COSEG_OT_cancel, COSEG_OT_download_weights)

@@ -1,0 +1,75 @@
+"""The list of shapes."""
+
+import bpy
+
+from ..live import overview
+from .base import Sidebar, paragraph
+
+
+class COSEG_UL_shapes(bpy.types.UIList):
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        data: object,
+        item: bpy.types.PropertyGroup,
+        icon: int,
+        active_data: object,
+        active_property: str,
+    ) -> None:
+        if (state := overview.current.states.get(item.name)) is None:
+            return
+        outcome = context.scene.coseg.outcomes.get(item.name)
+        starred = item.name in overview.current.suggested
+        layout.label(text=item.name, icon="SOLO_ON" if starred else "MESH_DATA", translate=False)
+        row = layout.row(align=True)
+        row.alignment = "RIGHT"
+        if state.seed_parts:
+            row.label(icon="PINNED")
+        if state.example_parts:
+            row.label(icon="CHECKMARK")
+        if outcome and (outcome.outlier or outcome.notes) and not outcome.error:
+            row.label(icon="QUESTION" if outcome.outlier else "INFO")
+        if outcome and outcome.error:
+            row.alert = True
+            row.label(icon="ERROR")
+        elif outcome and state.has_result:
+            row.label(text=f"{1 - outcome.doubt:.0%}")
+
+
+class COSEG_PT_shapes(Sidebar, bpy.types.Panel):
+    bl_label = "Shapes"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, context.scene.coseg
+        shapes = overview.request()
+        layout.row().prop(settings, "source", expand=True)
+        if settings.source == "COLLECTION":
+            layout.prop(settings, "collection", text="")
+        if shapes.names:
+            rows = context.window_manager.coseg
+            height = min(len(shapes.names), 4)
+            layout.template_list("COSEG_UL_shapes", "", rows, "shapes", rows, "index", rows=height)
+            if outcome := settings.outcomes.get(overview.active_name()):
+                _draw_outcome(layout, outcome)
+        elif settings.source == "SELECTION":
+            paragraph(layout, "Select models of one kind, such as twenty chairs.")
+        elif settings.collection:
+            paragraph(layout, "This collection has no models in this scene.")
+        else:
+            paragraph(layout, "Choose a collection of models of one kind, such as twenty chairs.")
+        if not (shapes.annotated or shapes.has_results or settings.parts):
+            layout.operator("coseg.load_demo", icon="CAMERA_DATA")
+
+
+def _draw_outcome(layout: bpy.types.UILayout, outcome: bpy.types.PropertyGroup) -> None:
+    if outcome.error:
+        paragraph(layout, f"{outcome.name}: {outcome.error}", "ERROR")
+        return
+    if outcome.outlier:
+        paragraph(layout, "This shape is unlike the others. Check its parts.", "QUESTION")
+    for note in outcome.notes.splitlines():
+        paragraph(layout, note[:1].upper() + note[1:])
+
+
+CLASSES = (COSEG_UL_shapes, COSEG_PT_shapes)

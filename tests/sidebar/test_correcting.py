@@ -1,0 +1,86 @@
+import bpy
+import pytest
+from flags import HALVES, advance_until, centre, parts_of, seed
+
+from coseg_addon.live import run, session
+
+CORNER = 0  # a face of the left half
+
+
+@pytest.fixture
+def segmented(flags):
+    bpy.ops.coseg.segment()
+    return flags
+
+
+def test_a_seed_shows_before_learning_and_only_changed_shapes_are_read(segmented, monkeypatch):
+    read, read_shape = [], run.read_shape
+    monkeypatch.setattr(run, "read_shape", lambda s: read.append(s.name) or read_shape(s))
+    bpy.data.objects["flag1"].scale.y = 1.1
+    bpy.ops.object.select_all(action="DESELECT")
+    model = session.worker().model_key
+
+    seed("flag2", "right", CORNER)
+    advance_until(lambda: parts_of("flag2")[CORNER] == "right")
+    assert session.worker().model_key == model
+    session.finish()
+    assert session.worker().model_key != model
+    assert read == ["flag1"]
+    assert not session.out_of_date(bpy.context.scene.coseg)
+
+    bpy.ops.coseg.remove_seed(shape="flag2", point=centre("flag2", CORNER))
+    session.finish()
+    assert parts_of("flag2") == HALVES
+
+
+def test_quick_seeds_all_count_even_for_a_new_part(segmented):
+    seed("flag2", "right", CORNER)
+    advance_until(lambda: session.state.job.text.startswith("Labelling"))
+    seed("flag0", "corner", CORNER)
+    seed("flag1", "right", CORNER)
+    session.finish()
+    assert [parts_of(name)[CORNER] for name in segmented] == ["corner", "right", "right"]
+
+
+def test_undo_and_redo_of_a_seed_take_the_parts_along(segmented):
+    bpy.ops.ed.undo_push(message="Segment")
+    seed("flag2", "right", CORNER)
+    bpy.ops.ed.undo_push(message="Add Seed")
+    session.finish()
+    corrected = [parts_of(name) for name in segmented]
+    assert corrected[2][CORNER] == "right"
+    bpy.ops.ed.undo()
+    session.finish()
+    assert [parts_of(name) for name in segmented] == [HALVES] * 3
+    bpy.ops.ed.redo()
+    session.finish()
+    assert [parts_of(name) for name in segmented] == corrected
+
+
+def test_corrections_go_on_after_saving_and_reopening(segmented, tmp_path):
+    path = str(tmp_path / "flags.blend")
+    doubt = bpy.context.scene.coseg.outcomes["flag2"].doubt
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.open_mainfile(filepath=path)
+    assert bpy.context.scene.coseg.outcomes["flag2"].doubt == doubt
+    seed("flag2", "right", CORNER)
+    session.finish()
+    assert parts_of("flag2")[CORNER] == "right"
+
+
+def test_with_updates_off_the_parts_wait_and_are_marked_out_of_date(settings, segmented):
+    settings.auto_update = False
+    seed("flag2", "right", CORNER)
+    session.finish()
+    assert parts_of("flag2") == HALVES
+    assert session.out_of_date(settings)
+
+
+def test_next_doubtful_shape_goes_round_from_the_worst(settings, segmented):
+    for outcome, doubt in zip(settings.outcomes, (0.2, 0.1, 0.3), strict=True):
+        outcome.doubt, outcome.outlier = doubt, False
+    visited = []
+    for _ in range(4):
+        bpy.ops.coseg.next_doubtful()
+        visited.append(bpy.context.view_layer.objects.active.name)
+    assert visited == ["flag2", "flag0", "flag1", "flag2"]
