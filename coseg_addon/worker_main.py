@@ -1,6 +1,7 @@
 """The script that a worker of `workers.Pool` runs, under Python or under Blender."""
 
 import ctypes
+import gc
 import importlib
 import importlib.util
 import json
@@ -36,9 +37,12 @@ def main() -> None:
             channel.sendall(message)
 
     workers.progress_listeners.append(lambda value: send(workers.PROGRESS, pickle.dumps(value)))
+    gc.disable()  # imports make many objects and no garbage
     for module in preload:
         with suppress(ImportError):  # the task that needs the module reports it
             importlib.import_module(f"{package}.{module}")
+    gc.freeze()
+    gc.enable()
     while True:
         send(*_run(calls.get(), package, workers))
 

@@ -27,6 +27,8 @@ HEADER = struct.Struct("<cQ")  # the kind of message, then its length
 CALL, RETURNED, RAISED, PROGRESS = b"c", b"r", b"e", b"p"
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# Otherwise glibc gives every large temporary array back to the kernel, and faults it in again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 _TRANSFER_SECONDS = 0.02  # how long a poll may stay to move a large message along
 _TRANSFER_GAP_SECONDS = 0.002
 
@@ -222,6 +224,7 @@ class _Worker:
         self.channel, far_end = socket.socketpair()
         with far_end, self._log.open("wb") as log:
             environment = {
+                **_KEEP_FREED_MEMORY,
                 **os.environ,
                 **dict.fromkeys(_THREAD_LIMITS, str(threads)),
                 # What a killed Blender leaves is removed, and the user's own set-up is not seen.

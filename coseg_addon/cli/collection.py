@@ -35,6 +35,7 @@ class Collection:
     def segment(self, model: SavedModel | None, save_as: Path | None) -> tuple[int, int]:
         """Gives how many shapes are done and how many failed."""
         self._output.check_free(self._planned_files())
+        self._pool.prepare_all("cli.tasks:forget")
         model = model or self._learn(again=bool(save_as))
         entries = []
         if model:
@@ -46,6 +47,8 @@ class Collection:
             entries = self._gather(model)
         for name in self._survey.failures:
             self._output.withdraw(f"shape {name}")
+        if odd := [entry["name"] for entry in entries if entry["outlier"]]:
+            say(f"Unlike the rest, so worth a look: {', '.join(odd[:5])}{', ...' * (len(odd) > 5)}")
         failures = list(self._survey.failures.values())
         write_report(self._output, entries, failures, model.facts if model else None, self._options)
         return len(entries), len(failures)

@@ -83,6 +83,7 @@ def shapes_in_blend(path: Path, name: str | None, is_snapshot: bool) -> list[Sou
     files = digest(stamp(path), _stamps(_linked_files()))
     sources = []
     for shape in shapes:
+        state = shape_state(shape)
         names = [shape.name, safe_stem(shape.name)]
         if name is not None:
             names = [name if len(shapes) == 1 else f"{name}/{own}" for own in names]
@@ -94,7 +95,8 @@ def shapes_in_blend(path: Path, name: str | None, is_snapshot: bool) -> list[Sou
                 _content(shape) if is_snapshot else files,
                 object=shape.name,
                 parts=annotated_parts(shape),
-                example=bool(shape_state(shape).example_parts),
+                example=bool(state.example_parts),
+                colours=tuple(state.colours.items()),
             )
         )
     return sources

@@ -11,7 +11,6 @@ import json
 import shutil
 import sqlite3
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -66,6 +65,7 @@ class Output:
     def __init__(self, folder: Path, overwrite: bool = False) -> None:
         self.folder, self._overwrite = folder, overwrite
         self._state = folder / STATE_FOLDER
+        self._existed = folder.exists()
         self._staging_numbers = itertools.count()
         try:
             self._state.mkdir(parents=True, exist_ok=True)
@@ -91,7 +91,7 @@ class Output:
         self._ledger.close()
         if not wrote:
             shutil.rmtree(self._state, ignore_errors=True)
-            with suppress(OSError):
+            if not self._existed and not any(self.folder.iterdir()):
                 self.folder.rmdir()
 
     def staging(self) -> Path:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CosegError
+from ..parts import Colour
 from ..scene.formats import MODEL_SUFFIXES
 
 STATE_FOLDER = ".coseg"  # its presence marks a folder as Coseg's output
@@ -47,6 +48,7 @@ class Source:
     spots: tuple[Spot, ...] = ()
     parts: tuple[str, ...] = ()  # that its annotation uses
     example: bool = False
+    colours: tuple[tuple[str, Colour], ...] = ()  # that its parts have in a .blend
     origin: Path | None = None  # the open file, when `path` is a snapshot of it
 
     @property
@@ -54,7 +56,7 @@ class Source:
         """Changes whenever the model or its annotation does."""
         files = (self.labels.path, self.labels.parts) if self.labels else ()
         stamps = [stamp(path) for path in files if path]
-        return digest(self.name, self.state, repr(self.spots), stamps)
+        return digest(self.name, self.state, repr(self.spots), self.colours, stamps)
 
 
 def digest(*values: object) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import CosegError
 from ..parts import MAX_PARTS
+from ..scene.quiet import quiet
 from ..workers import Pool, TaskError
 from .console import as_done, say
 from .seeds_file import match_names, read_seeds
@@ -133,5 +134,6 @@ def _snapshot(folder: Path) -> Path:
     if "bpy" not in sys.modules:
         raise CosegError("Name the models: files, folders of them, or a .blend.")
     path = folder / "scene.blend"
-    sys.modules["bpy"].ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=False)
+    with quiet():
+        sys.modules["bpy"].ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=False)
     return path

@@ -7,7 +7,7 @@ read once. That store is only a cache: after a crash, whatever is missing is rea
 import pickle
 import zlib
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +67,9 @@ def learn(sources: list[Source], options: Options, parts: list[str]) -> tuple[Mo
             loaded = _memory.held.get(source.name) or _load(source, options)
             _memory.lent[source.name] = loaded.shape, loaded.annotation
         shapes[source.name], annotations[source.name] = _memory.lent.pop(source.name)
-    return _shared(engine.learn(shapes, annotations, settings(options), parts, report_progress))
+    model = engine.learn(shapes, annotations, settings(options), parts, report_progress)
+    chosen = dict(pair for source in sources for pair in source.colours)
+    return _shared(replace(model, colours=tuple(map(chosen.get, model.parts, model.colours))))
 
 
 def load_model(path: Path) -> tuple[ModelFacts, bytes]:
@@ -80,6 +82,12 @@ def save_model(model: bytes, path: Path) -> None:
 
 def use_model(model: bytes) -> None:
     _memory.model = pickle.loads(model)
+
+
+def forget() -> None:
+    """Drop what an earlier collection left, whose shapes may have the same names."""
+    _memory.held.clear()
+    _memory.lent.clear()
 
 
 def current_model() -> Model:

@@ -11,6 +11,7 @@ import pytest
 from mushrooms import (
     CAP_FACE,
     SEEDS,
+    STEM_FACE,
     TRUTH,
     agreement,
     report,
@@ -73,12 +74,15 @@ def test_the_page_stands_alone_and_keeps_names_as_text(coseg, models, monkeypatc
 
 
 def test_points_are_in_the_files_own_axes(coseg):
-    seeds = [{"part": "stem", "point": [0.2, 0.5, 0]}, {"part": "cap", "point": [0.55, 1.4, 0]}]
+    seeds = [
+        {"part": "stem", "point": [0.19, 0.4, 0.05]},
+        {"part": "cap", "point": [0.72, 1.1, 0.2]},
+    ]
     write_seeds(Path("seeds.json"), {"a": seeds, "b": [{"part": "cap", "point": [0, 0, 9]}]})
     run = coseg(SEEDED, "--export", "seg")
     assert run.status == 1
     assert "b: the seed for 'cap' at [0.0, 0.0, 9.0] is far off the surface" in run.err
-    assert agreement(OUT / "a.seg") > 0.9
+    assert np.loadtxt(OUT / "a.seg")[[STEM_FACE, CAP_FACE]].tolist() == [0, 1]
     assert not (OUT / "b.seg").exists()
 
 
