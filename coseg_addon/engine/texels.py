@@ -13,6 +13,7 @@ import numpy as np
 from .arrays import TINY, dot
 from .cells import Cells
 from .colour import to_lab
+from .render import ColourAt
 from .shape import Result, Shape
 
 _CREASE = np.radians(40)
@@ -44,11 +45,11 @@ def label_points(
     result: Result,
     triangles: np.ndarray,
     barycentric: np.ndarray,
-    colours: np.ndarray | None = None,
+    colour_at: ColourAt | None = None,
 ) -> np.ndarray:
     """The part (n,) at points on the mesh's triangles (n,), with corner weights (n, 3).
 
-    `colours` (n, 3), sRGB from 0 to 1, replaces the mesh's own where the caller has sharper ones.
+    `colour_at` can give sharper colours than the mesh's own. It is asked only near borders.
     """
     mesh, band = shape.mesh, _band(shape, result.cells)
     labels = np.empty(len(triangles), result.cells.dtype)
@@ -64,7 +65,7 @@ def label_points(
         spokes = mesh.vertices[mesh.triangles[under]] - band.centres[rows, None]
         offsets = np.einsum("nc,ncd->nd", weights, spokes.astype(np.float32))
         odds = band.odds[rows] + dot(band.slopes[rows], offsets[:, None])
-        seen = mesh.colours_at(under, weights) if colours is None else colours[near]
+        seen = (colour_at or mesh.colours_at)(under, weights)
         if band.palettes is not None and seen is not None:
             odds -= _misfit(to_lab(seen), *(values[rows] for values in band.palettes))
         labels[near] = band.parts[rows, odds.argmax(axis=1)]

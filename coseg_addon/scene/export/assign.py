@@ -1,0 +1,168 @@
+"""The parts as things that Blender's own tools work with."""
+
+import zlib
+from collections.abc import Iterable
+
+import bpy
+import numpy as np
+
+from ...parts import Colour
+from ..attributes import (
+    corner_faces,
+    corner_vertices,
+    read_attribute,
+    read_on_faces,
+    write_attribute,
+)
+from ..colour import to_linear
+from ..cycles import node_material
+from ..groups import SEED_PREFIX
+from ..modes import object_mode
+from ..results import StoredResult, stored_result
+from ..shapes import SceneShape
+from ..stored import fitted_name
+from .labels import WouldOverwrite, labelled_objects
+
+FACE_SETS = ".sculpt_face_set"
+
+# Custom properties by which Coseg knows what it made, and so may refresh unasked.
+_OUR_GROUPS = "coseg_groups"  # on a mesh: their names
+_OUR_FACE_SETS = "coseg_face_sets"  # on a mesh: their checksum
+_OUR_MATERIAL = "coseg_material"  # on a material: its part
+
+
+def select_part(shapes: Iterable[SceneShape], part: str, extend: bool = False) -> int:
+    """Select the part's visible faces. Returns how many there are."""
+    count = 0
+    with object_mode():
+        for obj, result in _results(shapes):
+            mesh = obj.data
+            chosen = np.array([name == part for name in result.parts])[result.faces]
+            chosen &= ~read_on_faces(mesh, ".hide_poly", False)
+            count += int(chosen.sum())
+            _select(mesh, chosen | (extend & read_on_faces(mesh, ".select_poly", False)))
+        # In the other modes a face between selected neighbours would be selected too.
+        bpy.context.tool_settings.mesh_select_mode = (False, False, True)
+    return count
+
+
+def _select(mesh: bpy.types.Mesh, faces: np.ndarray) -> None:
+    corners = faces[corner_faces(mesh)]
+    write_attribute(mesh, ".select_poly", "BOOLEAN", "FACE", faces)
+    for kind, domain, count in (
+        ("vert", "POINT", len(mesh.vertices)),
+        ("edge", "EDGE", len(mesh.edges)),
+    ):
+        used = np.compress(corners, read_attribute(mesh, f".corner_{kind}"))
+        selected = np.bincount(used, minlength=count) > 0
+        write_attribute(mesh, f".select_{kind}", "BOOLEAN", domain, selected)
+    mesh.update()
+
+
+def make_vertex_groups(shapes: Iterable[SceneShape]) -> None:
+    """One group for each part. A vertex on a border is in the groups of both sides."""
+    with object_mode():
+        for obj, result in _results(shapes):
+            groups, mesh = obj.vertex_groups, obj.data
+            active = groups.active.name if groups.active else ""
+            stale = set(mesh.get(_OUR_GROUPS, ())) & set(groups.keys())
+            taken = {*groups.keys(), *mesh.attributes.keys(), *_bones(obj)} - stale
+            vertices, parts = corner_vertices(mesh), result.faces[corner_faces(mesh)]
+            made = []
+            for part in np.unique(result.faces):
+                name = _free_name(result.parts[part], taken.union(made))
+                group = groups.get(name) or groups.new(name=name)
+                group.remove(range(len(mesh.vertices)))
+                group.add(np.unique(vertices[parts == part]).tolist(), 1.0, "REPLACE")
+                made.append(group.name)
+            for name in stale.difference(made):
+                groups.remove(groups[name])
+            mesh[_OUR_GROUPS] = made
+            if active in groups:
+                groups.active = groups[active]
+
+
+def _bones(obj: bpy.types.Object) -> set[str]:
+    """A group with a bone's name would be moved by it."""
+    rigs = [modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE"]
+    rigs = [rig for rig in (*rigs, obj.parent) if rig is not None and rig.type == "ARMATURE"]
+    return {bone.name for rig in rigs for bone in rig.data.bones}
+
+
+def _free_name(part: str, taken: set[str]) -> str:
+    name = f"_{part}" if part.startswith(SEED_PREFIX) else part
+    while fitted_name("", name) in taken:
+        name += ".part"
+    return fitted_name("", name)
+
+
+def make_face_sets(shapes: Iterable[SceneShape], replace: bool = False) -> None:
+    """A part has the same face set on every shape: its place in the list of parts, from 1."""
+    with object_mode():
+        results = _results(shapes)
+        if not replace:
+            _refuse([obj for obj, _ in results if _has_users_face_sets(obj.data)], "face sets")
+        for obj, result in results:
+            write_attribute(obj.data, FACE_SETS, "INT", "FACE", result.faces + 1)
+            obj.data[_OUR_FACE_SETS] = _checksum(result.faces + 1)
+            obj.data.update()
+
+
+def _has_users_face_sets(mesh: bpy.types.Mesh) -> bool:
+    sets = read_on_faces(mesh, FACE_SETS)
+    return len(np.unique(sets)) > 1 and mesh.get(_OUR_FACE_SETS) != _checksum(sets)
+
+
+def _checksum(sets: np.ndarray) -> str:
+    return f"{zlib.crc32(sets.astype('<i4').tobytes()):08x}"
+
+
+def make_materials(shapes: Iterable[SceneShape], replace: bool = False) -> None:
+    """Give each face its part's material. Materials that are replaced keep their slots."""
+    with object_mode():
+        results = _results(shapes)
+        if not replace:
+            _refuse([obj for obj, _ in results if _shows_users_materials(obj)], "materials")
+        ours = {m[_OUR_MATERIAL]: m for m in bpy.data.materials if _is_ours(m) and not m.library}
+        for obj, result in results:
+            mesh, slots = obj.data, np.zeros(len(result.parts), int)
+            for index in np.unique(result.faces):
+                part = result.parts[index]
+                if part not in ours:
+                    ours[part] = part_material(part, result.colours[index])
+                    ours[part][_OUR_MATERIAL] = part
+                if ours[part] not in mesh.materials.values():
+                    mesh.materials.append(ours[part])
+                slots[index] = mesh.materials.values().index(ours[part])
+            write_attribute(mesh, "material_index", "INT", "FACE", slots[result.faces])
+            mesh.update()
+
+
+def part_material(part: str, colour: Colour) -> bpy.types.Material:
+    material = node_material(fitted_name("", part))
+    material.diffuse_color = rgba = (*to_linear(np.array(colour)), 1)
+    shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Base Color"].default_value = rgba
+    return material
+
+
+def _is_ours(material: bpy.types.Material) -> bool:
+    return _OUR_MATERIAL in material
+
+
+def _shows_users_materials(obj: bpy.types.Object) -> bool:
+    materials = [slot.material for slot in obj.material_slots] or [None]
+    used = np.unique(read_on_faces(obj.data, "material_index").clip(0, len(materials) - 1))
+    return any(materials[slot] is not None and not _is_ours(materials[slot]) for slot in used)
+
+
+def _results(shapes: Iterable[SceneShape]) -> list[tuple[bpy.types.Object, StoredResult]]:
+    """One object for each mesh, however many share it."""
+    objects = {obj.data: obj for obj in labelled_objects(shapes)}
+    return [(obj, result) for mesh, obj in objects.items() if (result := stored_result(mesh))]
+
+
+def _refuse(objects: list[bpy.types.Object], things: str) -> None:
+    if objects:
+        more = f" and {len(objects) - 1} more" if len(objects) > 1 else ""
+        raise WouldOverwrite(f"This would replace your own {things} on {objects[0].name!r}{more}.")

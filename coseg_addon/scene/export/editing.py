@@ -1,0 +1,60 @@
+"""Changing a mesh's faces while everything on them stays as it looks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bmesh
+import bpy
+import numpy as np
+
+from ...engine.arrays import unit
+from ..attributes import (
+    read_array,
+    read_attribute,
+    read_on_faces,
+    remove_attribute,
+    write_attribute,
+)
+
+PART = "coseg_export_part"  # on faces, for as long as a mesh is being edited
+_NORMAL = "coseg_export_normal"
+
+
+@contextmanager
+def edited(mesh: bpy.types.Mesh) -> Iterator[bmesh.types.BMesh]:
+    """BMesh carries attributes, weights and shape keys along. An error leaves the mesh alone."""
+    editor = bmesh.new()
+    try:
+        editor.from_mesh(mesh)
+        yield editor
+        editor.to_mesh(mesh)
+    finally:
+        editor.free()
+
+
+def corner_normals(mesh: bpy.types.Mesh) -> np.ndarray | None:
+    """None if all faces are flat, as their normals then follow from their corners."""
+    if not mesh.has_custom_normals and read_on_faces(mesh, "sharp_face", False).all():
+        return None
+    return read_array(mesh.corner_normals, "vector", np.float32, 3)
+
+
+def hold_normals(mesh: bpy.types.Mesh, normals: np.ndarray | None) -> None:
+    """Blender stores custom normals relative to the faces around them, and derives smooth ones
+    from those faces, so both change with their neighbours. A plain attribute does not."""
+    if normals is not None:
+        write_attribute(mesh, _NORMAL, "FLOAT_VECTOR", "CORNER", normals)
+
+
+def release_normals(mesh: bpy.types.Mesh) -> None:
+    """Make the held normals the mesh's custom normals."""
+    normals = read_attribute(mesh, _NORMAL)
+    if normals is not None:
+        remove_attribute(mesh, _NORMAL)
+        mesh.normals_split_custom_set(unit(normals))
+
+
+def take_parts(mesh: bpy.types.Mesh) -> np.ndarray:
+    parts = read_on_faces(mesh, PART)
+    remove_attribute(mesh, PART)
+    return parts

@@ -1,0 +1,108 @@
+"""An OBJ's materials and their images, packed ones too, which Blender's exporter leaves out."""
+
+import shutil
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..colour import to_linear
+from ..images import image_file, is_missing
+from ..shaders import colour_input, surface_input, upstream
+from ..temporary import Keep
+from .labels import Labels
+from .names import safe_names
+
+Look = bpy.types.Material | int  # a material, or the part whose colour stands in for none
+
+
+def write_mtl(names: dict[Look, str], labels: Labels, path: Path, keep: Keep) -> list[str]:
+    textures = {look: _textures(look) for look in names if not isinstance(look, int)}
+    images = list(dict.fromkeys(n.image for nodes in textures.values() for n in nodes.values()))
+    files = {
+        image: _write_image(image, path.with_name(f"{path.stem}.texture.{name}"), keep)
+        for image, name in zip(images, safe_names(Path(i.name).stem for i in images), strict=True)
+    }
+    lines = []
+    for look, name in names.items():
+        if isinstance(look, int):
+            lines += [f"newmtl {name}", _line("Kd", *to_linear(np.array(labels.colours[look]))), ""]
+            continue
+        maps = [
+            f"{key} {_mapping(node)}{files[node.image]}"
+            for key, node in textures[look].items()
+            if files[node.image]
+        ]
+        lines += [f"newmtl {name}", *_values(look), *maps, ""]
+    path.write_text("\n".join(lines), "utf-8")
+    return [
+        f"The OBJ lacks the image {image.name!r}, which is missing, a movie or a set of UDIM tiles."
+        for image in images
+        if not files[image]
+    ]
+
+
+def _line(key: str, *values: float) -> str:
+    return " ".join([key, *(f"{value:.6g}" for value in values)])
+
+
+def _first(socket: bpy.types.NodeSocket | None, kind: str) -> bpy.types.Node | None:
+    return next((node for node in upstream(socket) if node.type == kind), None) if socket else None
+
+
+def _values(material: bpy.types.Material) -> list[str]:
+    surface = surface_input(material)
+    sockets = (colour_input(node) for node in upstream(surface)) if surface else ()
+    base = next(filter(None, sockets), None)
+    if base is None:
+        return [_line("Kd", *material.diffuse_color[:3])]
+    lines = [_line("Kd", *((1, 1, 1) if base.is_linked else base.default_value[:3]))]
+    if base.node.type == "BSDF_PRINCIPLED":
+        roughness, alpha = (base.node.inputs[name].default_value for name in ("Roughness", "Alpha"))
+        lines += [
+            _line("Ns", 1000 * (1 - roughness) ** 2),
+            _line("d", alpha),
+        ]  # as Blender reads it
+    return lines
+
+
+def _textures(material: bpy.types.Material) -> dict[str, bpy.types.Node]:
+    surface = surface_input(material)
+    shader = _first(surface, "BSDF_PRINCIPLED")
+    nodes = {
+        "map_Kd": _first(surface, "TEX_IMAGE"),
+        "map_Bump": _first(shader and shader.inputs["Normal"], "TEX_IMAGE"),
+    }
+    return {key: node for key, node in nodes.items() if node and node.image}
+
+
+def _mapping(node: bpy.types.Node) -> str:
+    """The offset and scale of a Mapping node, which is all of it that the format has."""
+    for link in node.inputs["Vector"].links:
+        if link.from_node.type == "MAPPING":
+            offset, scale = (link.from_node.inputs[k].default_value for k in ("Location", "Scale"))
+            return f"{_line('-o', *offset)} {_line('-s', *scale)} "
+    return ""
+
+
+def _write_image(image: bpy.types.Image, stem: Path, keep: Keep) -> str | None:
+    """The name of the file, which has the image's own bytes where there are any."""
+    if image.source not in ("FILE", "GENERATED") or is_missing(image):
+        return None
+    if image.is_dirty or image.source == "GENERATED":
+        path = stem.with_name(f"{stem.name}.png")
+        pixels = np.empty(len(image.pixels), np.float32)
+        image.pixels.foreach_get(pixels)
+        twin = keep(
+            bpy.data.images.new("Coseg", *image.size, alpha=True, float_buffer=image.is_float)
+        )
+        twin.pixels.foreach_set(pixels)
+        twin.save(filepath=str(path))
+        return path.name
+    suffix = Path(image.filepath).suffix or f".{image.file_format.lower().replace('jpeg', 'jpg')}"
+    path = stem.with_name(stem.name + suffix)
+    if image.packed_file:
+        path.write_bytes(image.packed_file.data)
+    else:
+        shutil.copyfile(image_file(image), path)
+    return path.name
