@@ -12,7 +12,7 @@ from .state import shape_state
 def read_annotation(shape: SceneShape) -> Annotation:
     """Seeds and example, for the triangles and faces of `read_shape`."""
     state = shape_state(shape)
-    if not state.seed_parts and not state.example_parts:
+    if not (state.seed_parts or state.example_parts or state.problem):
         return Annotation()
     with read_pieces(shape, trace=True) as pieces:
         spots = find_spots(pieces, join_pieces(pieces))

@@ -1,6 +1,5 @@
 """Evaluated copies: where Coseg's data goes when an object's own mesh cannot hold it."""
 
-import bmesh
 import bpy
 import numpy as np
 
@@ -11,8 +10,8 @@ from .groups import remove_seed_group, seed_groups
 from .paints import is_own_attribute
 from .pieces import Piece, settled_mesh, transform
 from .shapes import COPY_MARK, SceneShape, has_own_mesh, is_copy
-from .stored import Record, load_record, save_record
-from .temporary import temporary_data
+from .stored import RECORD, Record, load_record, save_record
+from .temporary import remove_blocks, temporary_data
 
 COLLECTION = "Coseg Copies"
 
@@ -69,7 +68,7 @@ def ensure_copy(pieces: list[Piece]) -> bpy.types.Object:
 
 
 def remove_copy(copy: bpy.types.Object) -> None:
-    bpy.data.batch_remove([copy, copy.data])
+    remove_blocks([copy, copy.data])
     collection = bpy.data.collections[COLLECTION, None]
     if not collection.all_objects:
         bpy.data.collections.remove(collection)
@@ -80,7 +79,8 @@ def strip_coseg_data(obj: bpy.types.Object) -> None:
         remove_attribute(obj.data, name)
     for part in seed_groups(obj, Record()):
         remove_seed_group(obj, Record(), part)
-    save_record(obj.data, Record())
+    for name in [name for name in obj.data.keys() if name.startswith(RECORD)]:  # noqa: SIM118
+        del obj.data[name]
 
 
 def _collection() -> bpy.types.Collection:
@@ -101,6 +101,8 @@ def _joined(pieces: list[Piece]) -> bpy.types.Mesh:
     mesh = pieces[0].mesh.copy()
     mesh.name = f"{pieces[0].owner.name} (Coseg)"
     if len(pieces) > 1:
+        import bmesh  # it exists only once bpy is loaded
+
         joined = bmesh.new()
         try:
             for piece in pieces:

@@ -10,7 +10,6 @@ from .quiet import quiet
 from .temporary import Keep, temporary_data
 
 _ATLAS = "coseg_atlas"
-_MOST_UV_MAPS = 8
 
 
 def node_material(name: str) -> bpy.types.Material:
@@ -38,8 +37,6 @@ def bake_emission(obj: bpy.types.Object, uv: np.ndarray, width: int, height: int
     if "cycles" not in bpy.context.preferences.addons:
         raise CosegError("its texture needs Cycles. Enable Cycles in Preferences > Add-ons.")
     mesh = obj.data
-    if len(mesh.uv_layers) >= _MOST_UV_MAPS:
-        mesh.uv_layers.remove([layer for layer in mesh.uv_layers if not layer.active_render][-1])
     if not mesh.uv_layers:  # or the atlas would be the map that textures read
         write_attribute(mesh, "UVMap", "FLOAT2", "CORNER", np.zeros_like(uv))
         mesh.uv_layers[0].active_render = True

@@ -43,9 +43,10 @@ def temporary_layout(mesh: Mesh, texels: float) -> Layout:
     for attempt in range(_SPLITS_BY_DEPTH + 2):
         atlas = charts.pack(texels)
         layout = Layout(atlas.uv, *rasterise(atlas.uv, atlas.width, atlas.height), atlas)
-        hidden, faces = _hidden(layout), mesh.face_of_triangle
-        above = layout.triangle.ravel()[centre_texels(layout)[hidden]]
-        hidden = hidden[faces[above] != faces[hidden]]  # a folded polygon cannot be helped
+        hidden = _hidden(layout)
+        first_triangles = np.flatnonzero(np.diff(mesh.face_of_triangle, prepend=-1))
+        faces_in = np.bincount(atlas.chart_of[first_triangles])
+        hidden = hidden[faces_in[atlas.chart_of[hidden]] > 1]  # a folded polygon cannot be helped
         if not len(hidden):
             break
         charts.split(hidden, into_faces=attempt == _SPLITS_BY_DEPTH)
@@ -61,6 +62,16 @@ def centre_texels(layout: Layout) -> np.ndarray:
 
 
 def _hidden(layout: Layout) -> np.ndarray:
+    """The triangles that lie under others, at least in part."""
+    size = np.array(layout.triangle.shape[::-1], np.float32)
+    texels = np.bincount(layout.triangle.ravel() + 1, minlength=len(layout.uv) + 1)[1:]
+    low, high = bounds(layout.uv)
+    rounding = (high - low) @ size + 2  # how many texels a triangle can lose along its edges
+    too_few = texels < np.abs(_signed_areas(layout.uv)) * size.prod() - rounding
+    return np.union1d(np.flatnonzero(too_few), _hidden_at_centre(layout))
+
+
+def _hidden_at_centre(layout: Layout) -> np.ndarray:
     """The triangles that contain their central texel, although it shows another."""
     height, width = layout.triangle.shape
     texels = centre_texels(layout)

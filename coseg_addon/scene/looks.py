@@ -1,7 +1,7 @@
 """Showing parts, confidence or the original look.
 
 Solid shading shows a mesh's active colour attribute. Renders and glTF use its default one,
-which Coseg's never is.
+which the parts' colours never are.
 """
 
 from collections.abc import Iterable
@@ -14,6 +14,7 @@ from .attributes import face_sizes, read_on_faces, remove_attribute, write_attri
 from .colour import to_linear
 from .copies import editable_holders
 from .modes import object_mode
+from .paints import is_own_attribute
 from .shapes import SceneShape, is_copy
 from .stored import load_record, save_record
 
@@ -22,6 +23,7 @@ Look = Literal["PARTS", "CONFIDENCE", "ORIGINAL"]
 COLOUR = "coseg_color"
 CONFIDENCE = "coseg_confidence"
 CONFIDENCE_COLOUR = "coseg_confidence_color"  # exists only while it is shown
+WHITE = "coseg_white"
 
 _SHOWN: dict[str, Look] = {COLOUR: "PARTS", CONFIDENCE_COLOUR: "CONFIDENCE"}
 _DOUBTFUL_TO_SURE = np.array(
@@ -62,6 +64,18 @@ def show_on(obj: bpy.types.Object, look: Look) -> None:
         remove_attribute(mesh, CONFIDENCE_COLOUR)
     save_record(mesh, record)
     mesh.update_tag()
+
+
+def shield_exports(mesh: bpy.types.Mesh) -> None:
+    """With no material, glTF and FBX files show a mesh's first colours, whichever they are.
+
+    Unless the user has some, those must be white. Colours on points come before those on corners.
+    """
+    has_own = not all(is_own_attribute(layer.name) for layer in mesh.color_attributes)
+    if has_own or any(mesh.materials):
+        remove_attribute(mesh, WHITE)
+    elif WHITE not in mesh.attributes:
+        write_attribute(mesh, WHITE, "BYTE_COLOR", "POINT", np.ones((len(mesh.vertices), 4)))
 
 
 def paint_faces(mesh: bpy.types.Mesh, name: str, palette: np.ndarray, entries: np.ndarray) -> None:

@@ -14,7 +14,7 @@ from .attributes import read_array, read_on_faces, remove_attribute, write_attri
 from .copies import copy_of, ensure_copy, holders_of, remove_copy
 from .geometry import by_owner, face_range, join_pieces
 from .groups import seed_groups
-from .looks import COLOUR, CONFIDENCE, look_of, paint_faces, show_on
+from .looks import COLOUR, CONFIDENCE, WHITE, look_of, paint_faces, shield_exports, show_on
 from .modes import object_mode
 from .pieces import Piece, read_pieces, settled_mesh
 from .placement import Vote, by_mesh, disagree, face_sources, vote
@@ -79,7 +79,7 @@ def stored_result(mesh: bpy.types.Mesh) -> StoredResult | None:
     for index, part in enumerate(record.parts):
         in_map = read_on_faces(mesh, fitted_name(FACE_MAP_PREFIX, part), False).astype(bool)
         faces[in_map & (stored != index)] = index
-    colours = tuple((red, green, blue) for red, green, blue in record.colours)
+    colours = tuple(record.part_colours().values())
     return StoredResult(faces, read_on_faces(mesh, CONFIDENCE, 0.0), tuple(record.parts), colours)
 
 
@@ -97,6 +97,7 @@ def store_result(mesh: bpy.types.Mesh, result: StoredResult) -> None:
     for index, part in enumerate(result.parts):
         name = fitted_name(FACE_MAP_PREFIX, part)
         write_attribute(mesh, name, "BOOLEAN", "FACE", result.faces == index)
+    shield_exports(mesh)
     paint_faces(mesh, COLOUR, np.array(result.colours), result.faces)
 
 
@@ -129,6 +130,7 @@ def clear_result(obj: bpy.types.Object) -> None:
         PART,
         CONFIDENCE,
         COLOUR,
+        WHITE,
         *(fitted_name(FACE_MAP_PREFIX, p) for p in record.parts),
     ):
         remove_attribute(obj.data, name)

@@ -1,6 +1,5 @@
 """What a shape has, told from names alone, so that a panel can ask at every redraw."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import CosegError
@@ -16,6 +15,7 @@ class State:
     seed_parts: tuple[str, ...]  # a seed group counts even while it is empty
     example_parts: tuple[str, ...]
     colours: dict[str, Colour]  # the parts of its result
+    problem: str = ""  # why some of its data cannot be read
 
     @property
     def has_result(self) -> bool:
@@ -23,13 +23,15 @@ class State:
 
 
 def shape_state(shape: SceneShape) -> State:
-    """It changes nothing and never raises: unreadable data is reported when it is used."""
-    seeded, labelled, colours = [], [], {}
+    """It changes nothing and never raises."""
+    seeded, labelled, colours, problem = [], [], {}, ""
     for holder in (holder for obj in shape.objects for holder in holders_of(obj)):
-        with suppress(CosegError):
+        try:
             record = load_record(holder.data)
-            seeded += list(seed_groups(holder, record))
-            labelled += record.example_parts
-            for part, (red, green, blue) in zip(record.parts, record.colours, strict=True):
-                colours[part] = (red, green, blue)
-    return State(tuple(dict.fromkeys(seeded)), tuple(dict.fromkeys(labelled)), colours)
+        except CosegError as error:
+            problem = str(error)
+            continue
+        seeded += list(seed_groups(holder, record))
+        labelled += record.example_parts
+        colours |= record.part_colours()
+    return State(tuple(dict.fromkeys(seeded)), tuple(dict.fromkeys(labelled)), colours, problem)

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 import bpy
 
 from ..errors import CosegError
+from ..parts import Colour
 
 FORMAT_VERSION = 1
 RECORD = "coseg"  # the mesh's custom property
@@ -38,6 +39,9 @@ class Record:
     clicks: list[Click] = field(default_factory=list)
     long_names: dict[str, str] = field(default_factory=dict)  # parts by shortened group name
     user_colour: str = ""  # the colour attribute that was active before Coseg's was shown
+
+    def part_colours(self) -> dict[str, Colour]:
+        return {part: (r, g, b) for part, (r, g, b) in zip(self.parts, self.colours, strict=True)}
 
 
 def load_record(mesh: bpy.types.Mesh) -> Record:

@@ -1,6 +1,6 @@
 """Data-blocks that never outlive the work they were made for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,5 +21,13 @@ def temporary_data() -> Iterator[Keep]:
     try:
         yield keep
     finally:
-        if blocks:
-            bpy.data.batch_remove(blocks)
+        remove_blocks(blocks)
+
+
+def remove_blocks(blocks: Collection[bpy.types.ID]) -> None:
+    if not blocks:
+        return
+    in_scene = any(isinstance(block, bpy.types.Object) and block.users for block in blocks)
+    bpy.data.batch_remove(blocks)
+    if in_scene:
+        bpy.context.view_layer.update()  # or its list of objects has None in their place

@@ -13,7 +13,8 @@ from ...errors import CosegError
 from ..formats import MODEL_SUFFIXES
 from ..pieces import transform
 from ..quiet import quiet
-from ..shapes import SceneShape, group_shapes, has_surface
+from ..shapes import SceneShape, group_shapes, has_surface, naming_errors
+from ..temporary import remove_blocks
 from .loaders import FORMATS
 
 __all__ = ["MODEL_SUFFIXES", "Imported", "clear_scene", "import_model", "imported", "open_blend"]
@@ -34,7 +35,8 @@ class Imported:
     @cached_property
     def to_world(self) -> np.ndarray:
         """(4, 4) from the file's axes and units to Blender's world space."""
-        return FORMATS[self.path.suffix.lower()].to_world(self.path)
+        with naming_errors(self.shape.name):
+            return FORMATS[self.path.suffix.lower()].to_world(self.path)
 
     def points_to_world(self, points: np.ndarray | list) -> np.ndarray:
         return transform(self.to_world, np.asarray(points, float))
@@ -49,7 +51,7 @@ def import_model(path: Path, name: str) -> Imported:
         with quiet():
             FORMATS[path.suffix.lower()].load(path)
     except Exception as error:  # importers written in Python fail in every way
-        bpy.data.batch_remove(_data_blocks() - before)
+        remove_blocks(_data_blocks() - before)
         raise _unreadable(name, path, error) from error
     made = sorted(set(bpy.context.scene.objects) - before, key=lambda obj: obj.session_uid)
     # What lies in hidden collections is not the model: bone shapes, prototypes, other scenes.
@@ -66,7 +68,7 @@ def imported(path: Path, name: str) -> Iterator[Imported]:
     try:
         yield import_model(path, name)
     finally:
-        bpy.data.batch_remove(_data_blocks() - before)
+        remove_blocks(_data_blocks() - before)
 
 
 def open_blend(path: Path) -> list[SceneShape]:

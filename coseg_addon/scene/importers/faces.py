@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
 
 from ...engine.arrays import spread
 from ..attributes import (
     build_mesh,
+    corner_faces,
     corner_vertices,
     face_sizes,
     read_attribute,
@@ -53,34 +53,32 @@ def add_object(name: str, vertices: np.ndarray, faces: Faces) -> tuple[bpy.types
 def restore_faces(mesh: bpy.types.Mesh, faces: Faces, attributes: dict[str, np.ndarray]) -> None:
     """Give the mesh, which still has the file's vertices, all the file's faces.
 
-    `attributes` holds face and corner attributes for those faces. Other corner attributes are
-    carried over by vertex.
+    `attributes` holds face and corner attributes for those faces, as far as they are known. For
+    the others a dropped face takes the values of a neighbour.
     """
     mended = _mend(faces, len(mesh.vertices))
-    a_corner_of = np.zeros(len(mesh.vertices), int)
-    a_corner_of[corner_vertices(mesh)] = np.arange(len(mesh.loops))
-    by_vertex = a_corner_of[np.append(np.arange(len(a_corner_of)), mended.copied)[mended.corners]]
+    kept = _kept_corners(mesh, faces)[mended.sources]
+    first_corners = np.cumsum(mended.sizes) - mended.sizes
     layers = {}
     for name, attribute in mesh.attributes.items():
-        values = attributes.get(name, read_attribute(mesh, name))
-        if values is None or name.startswith(".") or name == "custom_normal":
+        domain = attribute.domain
+        if domain not in ("FACE", "CORNER") or name.startswith(".") or name == "custom_normal":
             continue
-        if attribute.domain == "CORNER" and len(values):
-            values = values[mended.sources if name in attributes else by_vertex]
-            layers[name] = (attribute.data_type, "CORNER", values)
-        elif attribute.domain == "FACE":
+        if (values := attributes.get(name)) is not None:
             layers[name] = (
                 attribute.data_type,
-                "FACE",
-                np.resize(values, faces.sizes.shape + values.shape[1:]),
+                domain,
+                values[mended.sources] if domain == "CORNER" else values,
             )
+        elif (values := read_attribute(mesh, name)) is not None and len(values):
+            order = kept if domain == "CORNER" else corner_faces(mesh)[kept[first_corners]]
+            layers[name] = attribute.data_type, domain, values[order]
 
     _copy_vertices(mesh, mended.copied)
     mesh.loops.add(len(mended.corners) - len(mesh.loops))
     mesh.polygons.add(len(mended.sizes) - len(mesh.polygons))
     write_attribute(mesh, ".corner_vert", "INT", "CORNER", mended.corners)
-    starts = np.cumsum(mended.sizes) - mended.sizes
-    mesh.polygons.foreach_set("loop_start", starts.astype(np.int32))
+    mesh.polygons.foreach_set("loop_start", first_corners.astype(np.int32))
     mesh.update(calc_edges=True)
     for name, layer in layers.items():
         write_attribute(mesh, name, *layer)
@@ -119,6 +117,30 @@ def keeping_faces() -> Iterator[None]:
         restore_faces(*arguments)
 
 
+def _kept_corners(mesh: bpy.types.Mesh, faces: Faces) -> np.ndarray:
+    """For each corner in the file, the same one in the mesh, or else one at the same vertex."""
+
+    def keys(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Equal for equal vertices in faces of equal vertices."""
+        face = np.repeat(np.arange(len(sizes)), sizes)
+        own = noise[corners.clip(0, len(noise) - 1)]
+        return own + np.pi * np.bincount(face, own)[face]
+
+    noise = np.random.default_rng(0).random(len(mesh.vertices))
+    at_vertex = np.zeros(len(noise), int)
+    at_vertex[corner_vertices(mesh)] = np.arange(len(mesh.loops))
+    nearby = at_vertex[faces.corners.clip(0, len(noise) - 1)]
+    if not mesh.loops:
+        return nearby
+    present, wanted = (
+        keys(corner_vertices(mesh), face_sizes(mesh)),
+        keys(faces.corners, faces.sizes),
+    )
+    order = np.argsort(present)
+    found = order[np.searchsorted(present[order], wanted).clip(max=len(order) - 1)]
+    return np.where(present[found] == wanted, found, nearby)
+
+
 def _mend(faces: Faces, vertex_count: int) -> _Mended:
     sizes = np.maximum(faces.sizes, 3)
     face, place = spread(sizes)
@@ -140,6 +162,8 @@ def _copy_vertices(mesh: bpy.types.Mesh, copied: np.ndarray) -> None:
     """Through BMesh, which copies weights and shape keys too."""
     if not len(copied):
         return
+    import bmesh  # it exists only once bpy is loaded
+
     editable = bmesh.new()
     try:
         editable.from_mesh(mesh)

@@ -14,7 +14,11 @@ def load_fbx(path: Path) -> None:
         with keeping_faces():
             bpy.ops.import_scene.fbx(filepath=str(path))
     elif bpy.app.version >= (4, 5):
+        before = set(bpy.data.meshes)
         bpy.ops.wm.fbx_import(filepath=str(path), validate_meshes=False)
+        with keeping_faces():
+            for mesh in set(bpy.data.meshes) - before:
+                mesh.validate()
     else:
         raise ValueError("Blender reads FBX text only from 4.5 on; binary FBX works")
 

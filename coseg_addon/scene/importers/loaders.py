@@ -13,6 +13,7 @@ from .obj import load_obj
 from .off import load_off
 from .ply import load_ply
 from .stl import load_stl
+from .usd import load_usd, usd_axes
 
 _Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
@@ -43,27 +44,13 @@ def _fbx_to_world(path: Path) -> np.ndarray:
     return _scaled(turn, metres / _scene_unit())
 
 
-def _load_usd(path: Path) -> None:
-    bpy.ops.wm.usd_import(
-        filepath=str(path),
-        set_frame_range=False,
-        create_world_material=False,
-        support_scene_instancing=False,
-    )
-
-
 def _usd_to_world(path: Path) -> np.ndarray:
-    from pxr import Usd, UsdGeom
-
-    stage = Usd.Stage.Open(str(path), Usd.Stage.LoadNone)
-    options = bpy.ops.wm.usd_import.get_rna_type().properties
-    converts_units = "apply_unit_conversion_scale" in options  # since Blender 4.4
-    scale = UsdGeom.GetStageMetersPerUnit(stage) if converts_units else 1
-    return _scaled(_Y_UP if UsdGeom.GetStageUpAxis(stage) == "Y" else np.eye(4), scale)
+    y_up, scale = usd_axes(path)
+    return _scaled(_Y_UP if y_up else np.eye(4), scale)
 
 
 _GLTF = Format(_load_gltf, lambda _: _scaled(_Y_UP, 1 / _scene_unit()))
-_USD = Format(_load_usd, _usd_to_world)
+_USD = Format(load_usd, _usd_to_world)
 FORMATS = {
     ".obj": Format(load_obj, lambda _: _Y_UP),
     ".gltf": _GLTF,

@@ -8,6 +8,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..temporary import remove_blocks
+
 _BLOCK = 1 << 22
 
 
@@ -25,7 +27,7 @@ def load_obj(path: Path) -> None:
     blanks = list(whole.data.materials)
     for slot, material in enumerate(obj.data.materials[: len(blanks)]):
         whole.data.materials[slot] = material
-    bpy.data.batch_remove([obj, obj.data, *(m for m in blanks if m and not m.users)])
+    remove_blocks([obj, obj.data, *(m for m in blanks if m and not m.users)])
 
 
 def _import(path: Path) -> bpy.types.Object | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..temporary import remove_blocks
 from .faces import Faces, add_object
 
 _HEADER = 84
@@ -19,7 +20,7 @@ def load_stl(path: Path) -> None:
     bpy.ops.wm.stl_import(filepath=str(path))
     obj = bpy.context.view_layer.objects.active
     if len(obj.data.polygons) != len(corners) // 3:
-        bpy.data.batch_remove([obj, obj.data])
+        remove_blocks([obj, obj.data])
         vertices, indices = np.unique(corners, axis=0, return_inverse=True)
         add_object(path.stem, vertices, Faces(indices.ravel(), np.full(len(corners) // 3, 3)))
 
