@@ -12,6 +12,8 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*properties.CLASSES, preferences.Preferences, *operators.CLASSES, *panels.CLASSES)
 )
 _commands: list[object] = []
+# The bpy wheel has no use for a command or a draw handler, and 4.x crashes at exit if it has one.
+_IS_APPLICATION = bool(bpy.app.binary_path)
 
 
 def register() -> None:
@@ -19,16 +21,18 @@ def register() -> None:
     bpy.types.Scene.coseg = bpy.props.PointerProperty(type=properties.SceneSettings)
     bpy.types.WindowManager.coseg = bpy.props.PointerProperty(type=properties.ShapeList)
     bpy.utils.register_tool(tool.SeedTool, separator=True)
-    markers.register()
     handlers.register()
-    _commands.append(bpy.utils.register_cli_command("coseg", _run_command))
+    if _IS_APPLICATION:
+        markers.register()
+        _commands.append(bpy.utils.register_cli_command("coseg", _run_command))
 
 
 def unregister() -> None:
     session.close()
-    bpy.utils.unregister_cli_command(_commands.pop())
+    if _IS_APPLICATION:
+        bpy.utils.unregister_cli_command(_commands.pop())
+        markers.unregister()
     handlers.unregister()
-    markers.unregister()
     bpy.utils.unregister_tool(tool.SeedTool)
     del bpy.types.WindowManager.coseg
     del bpy.types.Scene.coseg

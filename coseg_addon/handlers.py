@@ -24,13 +24,13 @@ def _on_change(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     if overview.current.markers:
         for update in depsgraph.updates:
             if isinstance(update.id, bpy.types.Object):
-                overview.forget_markers(update.id.original)
+                overview.object_changed(update.id.original)
 
 
 @persistent
 def _on_frame(*_: object) -> None:
     if overview.current.markers:
-        overview.reset()
+        overview.seeds_changed()
 
 
 @persistent
@@ -46,7 +46,7 @@ def _before_undo(*_: object) -> None:
 def _after_undo(*_: object) -> None:
     """A seed's undo step is recorded before its parts arrive, so they are worked out again."""
     settings = bpy.context.scene.coseg
-    overview.reset()
+    overview.seeds_changed()
     if settings.look != _before.look:  # undo leaves viewports alone
         settings.own_shading = settings.own_shading or _before.own_shading
         viewport.shade(settings)

@@ -62,8 +62,8 @@ class SceneSettings(bpy.types.PropertyGroup):
         name="The Rest",
         description="What becomes of surface that resembles none of the seeded parts",
         items=(
-            ("BACKGROUND", "Background", "Leave the rest as background, such as around a logo"),
-            ("EVERYTHING", "Cover All", "Share the whole surface among the parts"),
+            ("BACKGROUND", "Keep Background", "Leave what no part claims as background"),
+            ("EVERYTHING", "Cover Everything", "Share the whole surface among the parts"),
         ),
     )
     look: EnumProperty(

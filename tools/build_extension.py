@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHONS = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 onwards
-SHIPPED_WITH_BLENDER = {"bpy", "numpy", "certifi"}
+SHIPPED_WITH_BLENDER = {"bpy", "numpy"}
 WHEEL_PLATFORMS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
     "windows-x64": ("win_amd64",),

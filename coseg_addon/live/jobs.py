@@ -1,6 +1,7 @@
 """The jobs that learn and label. Each returns a line for the status bar."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -23,12 +24,8 @@ _LEARNING_SHARE = 0.75
 def segment(names: Sequence[str]) -> Steps[str]:
     """Nothing is written before the last step, so that a cancelled run leaves no trace."""
     run = Run(names)
-    labelled: dict[str, Labelled] = {}
     yield from run.learn(0, _LEARNING_SHARE)
-    yield from run.label(run.names, labelled.__setitem__, _LEARNING_SHARE)
-    with object_mode():
-        for name, answer in labelled.items():
-            _write(run, name, answer)
+    yield from _label_then_write(run)
     if len(run.errors) == len(run.names):
         raise CosegError(next(f"{name}: {error}" for name, error in run.errors.items()))
     _conclude(run)
@@ -44,8 +41,11 @@ def correct(first: str) -> Steps[str]:
     if first and (answer := (yield from run.label_at_once(first))):
         _write(run, first, answer)
     yield from run.learn(0, _LEARNING_SHARE)
-    in_turn = sorted(run.names, key=lambda name: name != first)
-    yield from run.label(in_turn, lambda name, answer: _write(run, name, answer), _LEARNING_SHARE)
+    if bpy.context.mode == "OBJECT":
+        in_turn = sorted(run.names, key=lambda name: name != first)
+        yield from run.label(in_turn, partial(_write, run), _LEARNING_SHARE)
+    else:  # every write would leave the mode and return to it
+        yield from _label_then_write(run)
     _conclude(run)
     return ""
 
@@ -77,6 +77,14 @@ def segmented_names(*more: str) -> set[str]:
     if settings.source == "COLLECTION" or not settings.outcomes:
         return {shape.name for shape in overview.chosen_shapes()}
     return {shape.name for shape in overview.shapes_named({*settings.outcomes.keys(), *more})}
+
+
+def _label_then_write(run: Run) -> Steps[None]:
+    labelled: dict[str, Labelled] = {}
+    yield from run.label(run.names, labelled.__setitem__, _LEARNING_SHARE)
+    with object_mode():
+        for name, answer in labelled.items():
+            _write(run, name, answer)
 
 
 def _write(run: Run, name: str, answer: Labelled) -> None:

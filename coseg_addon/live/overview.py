@@ -1,11 +1,15 @@
 """The chosen shapes, and a cache of their states and seeds so that drawing reads no meshes."""
 
+import math
+import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import bpy
 
+from ..errors import CosegError
 from . import part_list, viewport
 
 if TYPE_CHECKING:
@@ -14,16 +18,21 @@ if TYPE_CHECKING:
     from ..scene.state import State
 
 _SETTLE_SECONDS = 0.05  # one refresh for a burst of changes
+_MARKING_SECONDS = 0.03
 
 
 @dataclass
 class Overview:
     names: list[str] = field(default_factory=list)
     states: dict[str, "State"] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
     markers: dict[str, list["Marker"]] = field(default_factory=dict)
+    marked: set[str] = field(default_factory=set)  # shapes whose markers are up to date
+    unmarked: list[str] = field(default_factory=list)  # and those whose markers wait their turn
     index_of_object: dict[str, int] = field(default_factory=dict)
     suggested: list[str] = field(default_factory=list)
     visited: set[str] = field(default_factory=set)  # by Next Doubtful Shape
+    edited: str = ""  # the shape that was seeded last, whose markers come first
     annotated: bool = False
     has_results: bool = False
     stale: bool = True
@@ -68,28 +77,28 @@ def invalidate() -> None:
     current.stale = True
 
 
-def reset() -> None:
-    """After a change that Blender does not report object by object."""
-    current.markers.clear()
+def seeds_changed(shape: str = "") -> None:
+    """On this shape, or on any."""
+    current.edited = shape
+    current.marked -= {shape} if shape else current.marked
     invalidate()
     viewport.redraw()
 
 
-def forget_markers(obj: bpy.types.Object) -> None:
+def object_changed(obj: bpy.types.Object) -> None:
     if (index := current.index_of_object.get(obj.name_full)) is not None:
-        current.markers.pop(current.names[index], None)
+        current.marked.discard(current.names[index])
 
 
 def request() -> Overview:
     """For drawing, which may change nothing: the cache as it is, with a refresh to follow."""
-    if current.stale and not bpy.app.timers.is_registered(_refresh_and_redraw):
-        bpy.app.timers.register(_refresh_and_redraw, first_interval=_SETTLE_SECONDS)
+    if current.stale and not bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.register(_catch_up, first_interval=_SETTLE_SECONDS)
     return current
 
 
 def refresh() -> Overview:
     """Also lists any part that the shapes have and the panel lacks, such as a hand-made group."""
-    from ..scene.seeds import seed_markers
     from ..scene.state import shape_state
 
     shapes = chosen_shapes()
@@ -99,14 +108,20 @@ def refresh() -> Overview:
         obj.name_full: index for index, shape in enumerate(shapes) for obj in shape.objects
     }
     current.index_of_object.update({name: index for index, name in enumerate(current.names)})
-    current.markers = {
-        shape.name: current.markers.get(shape.name) or seed_markers(shape)
+    seeded = {
+        shape.name
         for shape in shapes
         if states[shape.name].seed_parts and any(obj.visible_get() for obj in shape.objects)
     }
+    current.markers = {name: current.markers.get(name, []) for name in seeded}
+    current.marked &= seeded
+    current.unmarked = sorted(seeded - current.marked, key=lambda name: name == current.edited)
     current.annotated = any(state.seed_parts or state.example_parts for state in states.values())
     current.has_results = any(state.has_result for state in states.values())
-    part_list.take_from(bpy.context.scene.coseg, states.values())
+    settings = bpy.context.scene.coseg
+    current.errors = {o.name: o.error for o in settings.outcomes if o.error and o.name in states}
+    current.errors |= {name: state.problem for name, state in states.items() if state.problem}
+    part_list.take_from(settings, states.values())
 
     rows = bpy.context.window_manager.coseg.shapes
     if rows.keys() != current.names:
@@ -117,9 +132,31 @@ def refresh() -> Overview:
     return current
 
 
-def _refresh_and_redraw() -> float | None:
+def mark_seeds(seconds: float = math.inf) -> Overview:
+    """Find markers for about this long. Each shape's takes a read of its mesh."""
+    deadline = time.monotonic() + seconds
+    while current.unmarked and time.monotonic() < deadline:
+        from ..scene.seeds import seed_markers
+        from ..scene.shapes import find_shape
+
+        name = current.unmarked.pop()
+        current.markers[name] = []
+        bpy.context.view_layer.update()
+        marked, stale = current.marked | {name}, current.stale
+        with suppress(CosegError):  # the next run reports it, beside the shape
+            if shape := find_shape(name):
+                current.markers[name] = seed_markers(shape)
+        # Reading through modifiers looks like a change, which would ask for markers without end.
+        bpy.context.view_layer.update()
+        current.marked, current.stale = marked, stale
+    return current
+
+
+def _catch_up() -> float | None:
     if viewport.meshes_in_use():
         return _SETTLE_SECONDS
-    refresh()
+    if current.stale:
+        refresh()
+    mark_seeds(_MARKING_SECONDS)
     viewport.redraw()
-    return None
+    return _SETTLE_SECONDS if current.unmarked else None

@@ -63,7 +63,7 @@ def on_rename(part: Part, context: bpy.types.Context) -> None:
     part.stored_name = part.name = new
     if new != old:
         rename_part(overview.all_shapes(), old, new)
-        overview.reset()
+        overview.seeds_changed()
         session.restart_update()
 
 

@@ -20,7 +20,7 @@ from ..scene.read import read_shape
 from ..scene.shapes import SceneShape, find_shape
 from ..scene.state import shape_state
 from ..workers import Task, TaskError, core_count
-from . import session
+from . import overview, session
 from .worker import Progress, Steps, result_of
 
 MOST_KEPT = 128  # analysed shapes in the worker; a textured one takes tens of megabytes
@@ -54,7 +54,7 @@ class Run:
             jobs=core_count(),
         )
         self.worker = session.worker()
-        self.worker.forget([name for name in self.worker.shapes if not find_shape(name)])
+        self.worker.forget(self.worker.shapes.keys() - {s.name for s in overview.all_shapes()})
         self.fingerprints: dict[str, str] = {}
         self.annotations: dict[str, engine.Annotation] = {}
         self.warnings: dict[str, tuple[str, ...]] = {}
@@ -138,7 +138,7 @@ class Run:
         return isinstance(key, tuple) and key[:2] == (self.settings.method, self.settings.vision)
 
     def _choose_learners(self) -> list[str]:
-        shapes = [shape for name in self.names if (shape := find_shape(name))]
+        shapes = overview.shapes_named(set(self.names))
         annotated = {shape.name: annotated_parts(shape) for shape in shapes}
         if not any(annotated.values()):
             raise CosegError("There are no seeds and no examples. Place a seed for each part.")

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 import bpy
 
 from ..errors import CosegError
-from . import viewport
+from . import overview, viewport
 
 if TYPE_CHECKING:
     from .worker import Steps, Worker
@@ -60,10 +61,10 @@ def start(job: Job) -> Job:
     return job
 
 
-def finish() -> None:
-    """Block until no job is left."""
-    while job := state.job:
-        if not advance(job):
+def finish(until: Callable[[], bool] = lambda: False) -> None:
+    """Block until no job is left, or `until` holds."""
+    while (job := state.job) and not until():
+        if not _advance(job):
             if worker().pool.pending:
                 worker().pool.poll(0.1)
             else:
@@ -91,6 +92,7 @@ def close() -> None:
 def note_edit(shape: str = "") -> None:
     """Seeds or examples have changed, on this shape if it is named."""
     bpy.context.scene.coseg.edits += 1
+    overview.seeds_changed(shape)
     update(shape)
 
 
@@ -123,12 +125,12 @@ def _tick() -> float | None:
             return None
         deadline = time.monotonic() + _TURN_SECONDS
         with bpy.context.temp_override(window=window):
-            while advance(job) and not job.done and time.monotonic() < deadline:
+            while _advance(job) and not job.done and time.monotonic() < deadline:
                 pass
     return _TICK_SECONDS if state.job else None
 
 
-def advance(job: Job) -> bool:
+def _advance(job: Job) -> bool:
     """Take one step. False if the job is only waiting."""
     from ..workers import TaskError
 

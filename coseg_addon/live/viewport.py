@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import bpy
-from mathutils import Vector
+from mathutils import Euler, Vector
 
 TAB = "Coseg"
 _PART_SHADING = "SOLID VERTEX"
 _LENS_FOR_UNIT_SLOPE = 36  # mm at which a viewport sees as far to the side as ahead
 _MARGIN = 1.15
+_THREE_QUARTERS = Euler((1.3, 0, 0.3))
 # While one of these runs it holds pointers into meshes, which reading or writing could free.
 _MESH_TOOLS = ("TRANSFORM_OT", "MESH_OT", "OBJECT_OT", "SCULPT_OT", "PAINT_OT", "UV_OT", "GIZMO")
 
@@ -53,18 +54,29 @@ def shade(settings: bpy.types.PropertyGroup) -> None:
     if (area := _main_area()) is None:
         return
     shading = area.spaces.active.shading
-    present = f"{shading.type} {shading.color_type}"
+    now = f"{shading.type} {shading.color_type}"
     if settings.look != "ORIGINAL":
-        if present != _PART_SHADING:
-            settings.own_shading = present
+        if now != _PART_SHADING:
+            settings.own_shading = now
         shading.type, shading.color_type = _PART_SHADING.split()
-    elif settings.own_shading and present == _PART_SHADING:
+    elif settings.own_shading and now == _PART_SHADING:
         shading.type, shading.color_type = settings.own_shading.split()
 
 
-def show_textures() -> None:
-    if (area := _main_area()) and area.spaces.active.shading.type == "SOLID":
-        area.spaces.active.shading.color_type = "TEXTURE"
+def present(objects: Sequence[bpy.types.Object]) -> None:
+    """Look at new objects from the front, with their textures."""
+    if area := _main_area():
+        space = area.spaces.active
+        if space.shading.type == "SOLID":
+            space.shading.color_type = "TEXTURE"
+        space.region_3d.view_rotation = _THREE_QUARTERS.to_quaternion()
+        frame(objects)
+
+
+def bounds(objects: Iterable[bpy.types.Object]) -> tuple[Vector, Vector]:
+    corners = [obj.matrix_world @ Vector(corner) for obj in objects for corner in obj.bound_box]
+    axes = list(zip(*corners, strict=True))
+    return Vector(map(min, axes)), Vector(map(max, axes))
 
 
 def visit(name: str) -> None:
@@ -83,18 +95,20 @@ def visit(name: str) -> None:
 
 
 def select_only(objects: Sequence[bpy.types.Object]) -> None:
-    for obj in list(bpy.context.view_layer.objects.selected):
+    layer_objects = bpy.context.view_layer.objects
+    for obj in list(layer_objects.selected):
         obj.select_set(False)
     for obj in objects:
         obj.select_set(True)
+    if objects and layer_objects.active not in objects:
+        layer_objects.active = objects[0]
 
 
 def frame(objects: Iterable[bpy.types.Object]) -> None:
     """Like Frame Selected, for objects that need not be selected, and clear of the sidebar."""
     if (area := _main_area()) is None:
         return
-    corners = [obj.matrix_world @ Vector(corner) for obj in objects for corner in obj.bound_box]
-    low, high = (Vector(map(bound, zip(*corners, strict=True))) for bound in (min, max))
+    low, high = bounds(objects)
     space, region = area.spaces.active, region_of(area, "WINDOW")
     covered = region_of(area, "UI").width * bpy.context.preferences.system.use_region_overlap
     slope_per_pixel = 2 * _LENS_FOR_UNIT_SLOPE / space.lens / max(region.width, region.height)

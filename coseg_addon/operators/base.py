@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import bpy
 
 from ..errors import CosegError
-from ..live import overview, part_list, session
+from ..live import overview, part_list, session, viewport
 
 if TYPE_CHECKING:
     from ..live.worker import Steps
@@ -29,7 +29,8 @@ class Action:
         except CosegError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        overview.reset()
+        overview.invalidate()
+        viewport.redraw()
         if message:
             self.report({"INFO"}, message)
         return {"FINISHED"}
@@ -69,9 +70,10 @@ class LongAction:
         return self._conclude()
 
     def cancel(self, context: bpy.types.Context) -> None:
-        """Blender calls this when the window or the file closes."""
-        context.window_manager.event_timer_remove(self._timer)
-        session.close()
+        """Blender calls this when the window or the file closes, or a file browser is dismissed."""
+        if hasattr(self, "_timer"):
+            context.window_manager.event_timer_remove(self._timer)
+            session.close()
 
     def _conclude(self: bpy.types.Operator) -> set[str]:
         job = self._job

@@ -39,7 +39,7 @@ def surface_under(context: bpy.types.Context, pixel: Vector) -> tuple["SceneShap
 def seed_under(context: bpy.types.Context, pixel: Vector) -> tuple[str, Vector] | None:
     """The shape and the world point of the nearest marker that is in reach and in sight."""
     near = []
-    for name, markers in overview.refresh().markers.items():
+    for name, markers in overview.current.markers.items():
         for point in (Vector(point) for marker in markers for point in marker.points):
             drawn = view3d_utils.location_3d_to_region_2d(
                 context.region, context.region_data, point

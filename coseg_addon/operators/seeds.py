@@ -7,7 +7,7 @@ from bpy.props import CollectionProperty, FloatVectorProperty, StringProperty
 from mathutils import Vector
 
 from ..errors import CosegError
-from ..live import overview, part_list, session
+from ..live import overview, part_list, session, viewport
 from ..panels import markers, tool
 from .base import Action, active_shape, has_part, require, some_shapes
 from .picking import seed_under, surface_under
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..scene.shapes import SceneShape
 
 _STROKE_STEP = 8  # pixels between a stroke's points, at a UI scale of 1
+_AT_ONCE = 0.001  # seconds: time for one shape only
 _SAME_SPOT = 1e-4  # as a share of the shape's size
 
 
@@ -60,7 +61,10 @@ class COSEG_OT_add_seed(Action, bpy.types.Operator):
                     self._extend(context, hit[1])
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
             self.cancel(context)
-            return self.execute(context)
+            outcome = self.execute(context)
+            overview.refresh()
+            overview.mark_seeds(_AT_ONCE)  # or the marker would blink
+            return outcome
         elif event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
             return {"CANCELLED"}
@@ -68,7 +72,7 @@ class COSEG_OT_add_seed(Action, bpy.types.Operator):
 
     def cancel(self, context: bpy.types.Context) -> None:
         markers.stroke.clear()
-        overview.reset()
+        viewport.redraw()
 
     def act(self, context: bpy.types.Context) -> None:
         import numpy as np

@@ -29,14 +29,17 @@ class COSEG_OT_segment(LongAction, bpy.types.Operator):
 
 
 class COSEG_OT_cancel(bpy.types.Operator):
-    """Stop (Esc)"""
+    """Stop what Coseg is doing"""
 
     bl_idname = "coseg.cancel"
     bl_label = "Cancel"
     bl_options = {"INTERNAL"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        session.close()
+        if session.busy():
+            session.close()
+        else:  # an update, whose analysed shapes the next seed will want
+            session.abandon()
         return {"FINISHED"}
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class COSEG_OT_load_demo(Action, bpy.types.Operator):
-    """Add a collection of cameras, some with seeds, to try Coseg on"""
+    """Add a collection of cameras with seeds, to try Coseg on"""
 
     bl_idname = "coseg.load_demo"
     bl_label = "Load Demo"
@@ -27,13 +27,18 @@ class COSEG_OT_load_demo(Action, bpy.types.Operator):
     def act(self, context: bpy.types.Context) -> str:
         from ..scene.demo import add_demo
 
+        others = [obj for obj in context.view_layer.objects if obj.type == "MESH"]
         objects = [obj for shape in add_demo(self.count) for obj in shape.objects]
+        context.view_layer.update()
+        if others:  # such as the default cube, which would swallow a camera
+            clearance = viewport.bounds(others)[1].x - 2 * viewport.bounds(objects)[0].x
+            for obj in objects:
+                obj.location.x += clearance
+            context.view_layer.update()
         settings = context.scene.coseg
         settings.source, settings.collection = "COLLECTION", objects[0].users_collection[0]
-        context.view_layer.update()
         overview.refresh()
-        viewport.show_textures()
-        viewport.frame(objects)
+        viewport.present(objects)
         return "The demo has seeds already: press Segment"
 
 

@@ -77,8 +77,6 @@ class COSEG_OT_select_part(_Use, bpy.types.Operator):
         objects = [obj for shape in shapes for obj in result_objects(shape) if obj.visible_get()]
         if objects and context.mode == "OBJECT":
             viewport.select_only(objects)
-            if context.view_layer.objects.active not in objects:
-                context.view_layer.objects.active = objects[0]
             bpy.ops.object.mode_set(mode="EDIT")
         return f"Selected {count(faces, 'face')} of {part}"
 
@@ -92,7 +90,10 @@ class COSEG_OT_separate(_Use, bpy.types.Operator):
     def act(self, context: bpy.types.Context) -> str:
         from ..scene.export import separate
 
-        return f"Made {count(len(separate(some_shapes())), 'object')}; the originals are hidden"
+        pieces = separate(some_shapes())
+        if context.mode == "OBJECT":
+            viewport.select_only([piece for piece in pieces if piece.visible_get()])
+        return f"Made {count(len(pieces), 'object')}; the originals are hidden"
 
 
 class COSEG_OT_make_vertex_groups(_Use, bpy.types.Operator):
@@ -178,7 +179,7 @@ class COSEG_OT_export(LongAction, bpy.types.Operator):
         soft_max=8192,
     )
     cut: BoolProperty(
-        name="Cut Faces at Borders",
+        name="Cut Faces",
         description="In the files only, cut faces where a border runs through them",
     )
     overwrite: BoolProperty(

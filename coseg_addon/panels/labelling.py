@@ -35,8 +35,11 @@ class COSEG_MT_merge(bpy.types.Menu):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = context.scene.coseg
+        if active := part_list.active(settings):
+            self.layout.label(text=f"Merge {active.name} into", icon="AUTOMERGE_ON")
+            self.layout.separator()
         for part in settings.parts:
-            if part != part_list.active(settings):
+            if part != active:
                 merge = self.layout.operator("coseg.merge_part", text=part.name, translate=False)
                 merge.into = part.name
 
@@ -58,7 +61,7 @@ class COSEG_PT_parts(NeedsShapes, bpy.types.Panel):
         buttons.separator()
         merge = buttons.column()
         merge.enabled = len(settings.parts) > 1
-        merge.menu("COSEG_MT_merge", text="", icon="AUTOMERGE_ON")
+        merge.menu("COSEG_MT_merge", text="", icon="DOWNARROW_HLT")
         row = layout.row()
         row.active = not settings.model_path
         row.prop(settings, "coverage", expand=True)
@@ -101,7 +104,7 @@ class COSEG_PT_seeds(NeedsShapes, bpy.types.Panel):
         row.prop(settings, "show_seeds", text="", icon=eye, emboss=True)
         row.menu("COSEG_MT_seeds", text="", icon="DOWNARROW_HLT")
         if placing and (part := part_list.active(settings)):
-            paragraph(layout, f"Click or drag on {part.name}. Ctrl-click removes a seed.")
+            paragraph(layout, f"Click or drag to mark “{part.name}”. Ctrl-click removes a seed.")
         elif settings.parts and not (overview.current.annotated or settings.model_path):
             paragraph(layout, "Mark each part with a click, on a few of the shapes.")
 

@@ -26,8 +26,10 @@ def _draw() -> None:
     seeds: list[tuple] = []
     if settings.show_seeds and context.space_data.overlay.show_overlays:
         colours = {part.name: part.colour[:] for part in settings.parts}
-        for markers in overview.request().markers.values():
-            seeds += [(m.points, colours[m.part]) for m in markers if m.part in colours]
+        shapes, moving = overview.request(), viewport.meshes_in_use()
+        for name, markers in shapes.markers.items():
+            if name in shapes.marked or not moving:
+                seeds += [(m.points, colours[m.part]) for m in markers if m.part in colours]
     if stroke and (part := part_list.active(settings)):
         seeds.append((stroke, part.colour[:]))
     if seeds:

@@ -28,12 +28,12 @@ class COSEG_UL_shapes(bpy.types.UIList):
             row.label(icon="PINNED")
         if state.example_parts:
             row.label(icon="CHECKMARK")
-        if outcome and (outcome.outlier or outcome.notes) and not outcome.error:
-            row.label(icon="QUESTION" if outcome.outlier else "INFO")
-        if outcome and outcome.error:
+        if item.name in overview.current.errors:
             row.alert = True
             row.label(icon="ERROR")
         elif outcome and state.has_result:
+            if outcome.outlier or outcome.notes:
+                row.label(icon="QUESTION" if outcome.outlier else "INFO")
             row.label(text=f"{1 - outcome.doubt:.0%}")
 
 
@@ -50,8 +50,7 @@ class COSEG_PT_shapes(Sidebar, bpy.types.Panel):
             rows = context.window_manager.coseg
             height = min(len(shapes.names), 4)
             layout.template_list("COSEG_UL_shapes", "", rows, "shapes", rows, "index", rows=height)
-            if outcome := settings.outcomes.get(overview.active_name()):
-                _draw_outcome(layout, outcome)
+            _draw_outcomes(layout, settings.outcomes)
         elif settings.source == "SELECTION":
             paragraph(layout, "Select models of one kind, such as twenty chairs.")
         elif settings.collection:
@@ -62,9 +61,12 @@ class COSEG_PT_shapes(Sidebar, bpy.types.Panel):
             layout.operator("coseg.load_demo", icon="CAMERA_DATA")
 
 
-def _draw_outcome(layout: bpy.types.UILayout, outcome: bpy.types.PropertyGroup) -> None:
-    if outcome.error:
-        paragraph(layout, f"{outcome.name}: {outcome.error}", "ERROR")
+def _draw_outcomes(layout: bpy.types.UILayout, outcomes: bpy.types.bpy_prop_collection) -> None:
+    """What there is to say about the active shape, and one error: its own, or else the first."""
+    name, errors = overview.active_name(), overview.current.errors
+    if failed := name if name in errors else next(iter(errors), ""):
+        paragraph(layout, f"{failed}: {errors[failed]}", "ERROR")
+    if name in errors or (outcome := outcomes.get(name)) is None:
         return
     if outcome.outlier:
         paragraph(layout, "This shape is unlike the others. Check its parts.", "QUESTION")

@@ -50,8 +50,5 @@ def parts_of(name):
 
 
 def advance_until(condition):
-    """Move the job along as the window's timer would."""
-    while not condition():
-        assert session.state.job, "the job ended first"
-        if not session.advance(session.state.job):
-            session.worker().pool.poll(0.05)
+    session.finish(until=condition)
+    assert session.state.job, "the job ended first"

@@ -11,10 +11,10 @@ from coseg_addon import operators, properties, weights
 ROOT = Path(__file__).parents[2]
 
 
-def test_enabling_loads_no_numerical_library():
+def test_enabling_loads_no_numerical_library_and_exits_cleanly():
     script = (
         "import sys, bpy, coseg_addon; before = set(sys.modules); coseg_addon.register();"
-        "print('loaded', *set(sys.modules) - before); coseg_addon.unregister()"
+        "print('loaded', *set(sys.modules) - before)"
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     loaded = set(output.split())

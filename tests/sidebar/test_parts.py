@@ -26,9 +26,26 @@ def test_a_group_made_by_hand_becomes_a_part_and_others_can_be_adopted(settings)
     flag.vertex_groups.new(name="seed:pole").add([0], 1, "REPLACE")
     flag.vertex_groups.new(name="tip").add([80], 1, "REPLACE")
     bpy.ops.coseg.adopt_group(group="tip")
-    markers = overview.refresh().markers["flag0"]
+    overview.refresh()
+    markers = overview.mark_seeds().markers["flag0"]
     assert sorted(settings.parts.keys()) == ["pole", "tip"]
-    assert {m.part: m.points.tolist() for m in markers} == {"pole": [[0, 0, 0]], "tip": [[1, 1, 0]]}
+    assert {m.part: m.points.round(2).tolist() for m in markers} == {
+        "pole": [[0, 0, 0]],
+        "tip": [[1, 1, 0]],
+    }
+
+
+def test_markers_follow_a_moved_shape_and_then_rest(flags):
+    flag = bpy.data.objects["flag0"]
+    flag.modifiers.new("Subdivision", "SUBSURF")
+    for height in (0, 3):
+        flag.location.z = height
+        bpy.context.view_layer.update()
+        overview.refresh()
+        markers = overview.mark_seeds().markers["flag0"]
+        assert [marker.points[0, 2] for marker in markers] == pytest.approx([height] * 2)
+    bpy.context.view_layer.update()
+    assert not overview.current.stale and not overview.refresh().unmarked
 
 
 def test_rename_recolour_and_merge_reach_every_shape(settings, flags):
