@@ -42,8 +42,10 @@ def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return raised / raised.sum(axis=-1, keepdims=True)
+    raised = scores - scores.max(axis=-1, keepdims=True)
+    np.exp(np.maximum(raised, -50, out=raised), out=raised)  # subnormal numbers are slow
+    raised /= raised.sum(axis=-1, keepdims=True)
+    return raised
 
 
 def rows_to_one(values: np.ndarray) -> np.ndarray:
@@ -113,3 +115,9 @@ def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> 
     order = np.argsort(values)
     reach = np.cumsum(weights[order])
     return float(values[order[min(np.searchsorted(reach, share * reach[-1]), len(order) - 1)]])
+
+
+def sample(weights: np.ndarray, count: int) -> np.ndarray:
+    """Indices in proportion to their weights, evenly spaced instead of random."""
+    reach = np.cumsum(weights, dtype=float)
+    return np.searchsorted(reach, (np.arange(count) + 0.5) / count * reach[-1])

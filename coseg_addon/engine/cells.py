@@ -61,7 +61,7 @@ class Cells:
     pieces: np.ndarray  # (C,)
     colours: np.ndarray | None  # (C, 3) Lab
     materials: np.ndarray  # (C,)
-    links: np.ndarray  # (E, 2) neighbours on one piece
+    links: np.ndarray  # (E, 2) neighbours that share a border
     lengths: np.ndarray  # (E,) of the shared border
     bends: np.ndarray  # (E,) angle between the normals; positive where concave
     contacts: np.ndarray  # (K, 2) near cells of different pieces
@@ -169,6 +169,7 @@ def _links_across_edges(
     rise = dot(tips[:, ::-1], surface.normals[triangles]).sum(axis=1)
     bends = np.copysign(np.arccos(np.clip(-dot(tips[:, 0], tips[:, 1]), -1, 1)), rise)
     bends[surface.areas[triangles].min(axis=1) < 1e-11] = 0
+    bends[~surface.manifold] = np.pi / 2  # a junction parts surfaces as a crease does
 
     links = grids.first[triangles]
     split = (grids.columns * grids.rows > 1)[triangles].any(axis=1)

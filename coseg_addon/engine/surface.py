@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import CosegError
-from .arrays import components, dot, group_argmax, group_mean, norm, sphere_directions, unit
+from .arrays import components, dot, group_argmax, group_mean, norm, sample, sphere_directions, unit
 from .mesh import Mesh
 from .rays import Rays
 
@@ -22,8 +22,9 @@ class Surface:
     triangles: np.ndarray  # (T, 3), each with its longest edge first
     areas: np.ndarray  # (T,)
     normals: np.ndarray  # (T, 3)
-    pieces: np.ndarray  # (T,) the loose piece
+    pieces: np.ndarray  # (T,) the loose piece; pieces end where three triangles meet
     hinges: np.ndarray  # (H, 2) pairs of edges that coincide; edge e of triangle t is 3t + e
+    manifold: np.ndarray  # (H,) bool: no third triangle meets the hinge
     source: np.ndarray  # (T,) a triangle of the mesh that each one stands for
     of_mesh: np.ndarray  # per mesh triangle: its triangle here
     corners: np.ndarray  # per mesh triangle (…, 3): which of its corners is first, second, third
@@ -55,9 +56,9 @@ def clean_surface(mesh: Mesh) -> Surface:
     rays = Rays(vertices, triangles)
     normals = unit(crossed).astype(np.float32)
     normals = _face_outwards(triangles, hinges[manifold], centres, normals, areas, rays)
-    pieces = components(hinges // 3, len(triangles))
+    pieces = components(hinges[manifold] // 3, len(triangles))
     return Surface(
-        vertices, triangles, areas, normals, pieces, hinges, source, of_mesh, corners, rays
+        vertices, triangles, areas, normals, pieces, hinges, manifold, source, of_mesh, corners, rays
     )
 
 
@@ -131,8 +132,7 @@ def _face_outwards(
     sheets = np.unique(np.minimum(front, back), return_inverse=True)[1]
     sheet_count = sheets.max() + 1
 
-    by_area = np.searchsorted(np.cumsum(areas), (np.arange(200) + 0.5) / 200 * areas.sum())
-    probes = np.concatenate([by_area, group_argmax(sheets, areas, sheet_count)])
+    probes = np.concatenate([sample(areas, 200), group_argmax(sheets, areas, sheet_count)])
     directions = sphere_directions(16)
     sides = np.sign(normals[probes] @ directions.T)
     origins = centres[probes, None] + RAY_OFFSET * sides[:, :, None] * normals[probes, None]
