@@ -124,9 +124,9 @@ def _add_seed(shape: str, point: np.ndarray) -> float:
 
 
 def _sources(inputs: Inputs) -> dict[str, Source]:
-    arguments = Namespace(inputs=[inputs.models], seeds=inputs.seeds)
+    arguments = Namespace(inputs=[inputs.models], seeds=inputs.seeds, jobs=1, timeout=600)
     bpy.ops.wm.read_homefile(use_empty=True)
-    with start_pool(1) as pool, surveyed(pool, arguments) as survey:
+    with start_pool(arguments) as pool, surveyed(pool, arguments) as survey:
         return {source.name: source for source in survey.sources if source.object is None}
 
 

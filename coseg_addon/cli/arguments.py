@@ -7,6 +7,7 @@ from pathlib import Path
 from ..workers import core_count
 from .options import BLEND_EXPORTS, DEFAULT_EXPORTS, EXPORTS, METHODS, version
 
+TIMEOUT = 900  # seconds; it is for an importer that hangs
 _STATUSES = (
     "Exit status: 0 all done, 1 some shapes failed and the rest are written, "
     "2 bad usage or nothing to do."
@@ -35,6 +36,13 @@ def parse(argv: Sequence[str]) -> Namespace:
             default=core_count(),
             metavar="N",
             help="worker processes (default: one for each core)",
+        )
+        command.add_argument(
+            "--timeout",
+            type=_positive,
+            default=TIMEOUT,
+            metavar="SECONDS",
+            help="give up on a shape after this long (default: %(default)s)",
         )
     return parser.parse_args(argv)
 

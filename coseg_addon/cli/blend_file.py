@@ -9,6 +9,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from .. import register, unregister
 from ..engine import label
 from ..errors import CosegError
 from ..scene import export
@@ -17,7 +18,8 @@ from ..scene.looks import show
 from ..scene.read import read_shape
 from ..scene.results import write_result
 from ..scene.seeds import add_seed
-from ..scene.shapes import SceneShape
+from ..scene.shapes import SceneShape, group_shapes
+from ..workers import report_progress
 from .loading import annotation_of, load
 from .opening import Opened, add_to_file, scratch_file
 from .options import BLEND_EXPORTS, ModelFacts, Options
@@ -49,12 +51,14 @@ def write_blend(
             model = add_to_file(source)
             notes[source.name] = _add_result(source, model, packed, facts, options)
             shapes.append(model.shape)
+            report_progress(len(shapes) / (len(results) + 1))
         if from_files:
             _arrange(shapes)
+            bpy.ops.object.select_all(action="SELECT")  # which makes them the sidebar's shapes
         show(shapes, "PARTS")
         for (source, _), shape in zip(results, shapes, strict=True):
             notes[source.name] += _use_parts(shape, options)
-        _show_colours_in_viewports()
+        _prepare_interface(options)
         path.parent.mkdir(parents=True)
         if bpy.data.filepath:  # the file is yet to be moved, so relative paths would break
             bpy.ops.file.make_paths_absolute()
@@ -69,10 +73,9 @@ def _add_result(
 ) -> list[str]:
     # Cutting needs labels finer than faces, which are too bulky to keep: find them again.
     loaded = load(source, model, options) if "cut" in options.exports else None
-    if source.spots or source.labels:
-        _store_annotation(source, model)
+    notes = _store_annotation(source, model) if source.spots or source.labels else []
     faces, confidence = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(2, -1)
-    notes = write_result(
+    notes += write_result(
         model.shape, faces.astype(int), confidence / 255, facts.parts, facts.colours
     )
     if loaded:
@@ -84,7 +87,7 @@ def _add_result(
     return notes
 
 
-def _store_annotation(source: Source, model: Opened) -> None:
+def _store_annotation(source: Source, model: Opened) -> list[str]:
     """So that the work can go on in the sidebar."""
     mesh = read_shape(model.shape, colour=False).mesh
     annotation = annotation_of(source, model, mesh)
@@ -94,8 +97,9 @@ def _store_annotation(source: Source, model: Opened) -> None:
             add_seed(model.shape, seed.part, np.einsum("nc,ncd->nd", seed.barycentric, corners))
         if source.labels and annotation.labels is not None:
             set_example(model.shape, annotation.labels, annotation.names)
-    except CosegError:
-        pass  # linked data cannot hold them; the result goes on a copy, and says so
+    except CosegError as error:
+        return [f"its seeds or labels are not in the .blend: {error}"]
+    return []
 
 
 def _use_parts(shape: SceneShape, options: Options) -> list[str]:
@@ -117,10 +121,23 @@ def _arrange(shapes: list[SceneShape]) -> None:
     for index, (shape, box) in enumerate(zip(shapes, boxes, strict=True)):
         row, column = divmod(index, columns)
         shift = (boxes[0] - box).mean(axis=0)[:2] + step * np.array([column, row])
-        root = shape.objects[0]
-        while root.parent:
-            root = root.parent
-        root.delta_location[:2] = root.delta_location[:2] + shift  # animation seldom sets this one
+        root = _one_root(shape)
+        root.location[:2] = root.location[:2] + shift
+
+
+def _one_root(shape: SceneShape) -> bpy.types.Object:
+    """An object of the shape's name that moves all of it. In the sidebar, that is one shape."""
+    roots = [bpy.data.objects[family.name] for family in group_shapes(shape.objects)]
+    if len(roots) == 1 and roots[0].name == shape.name and not roots[0].animation_data:
+        return roots[0]
+    for root in roots:
+        if root.name == shape.name:
+            root.name = f"{shape.name}.model"
+    parent = bpy.data.objects.new(shape.name, None)
+    bpy.context.scene.collection.objects.link(parent)
+    for root in roots:
+        root.parent = parent
+    return parent
 
 
 def _box(shape: SceneShape) -> np.ndarray:
@@ -131,7 +148,16 @@ def _box(shape: SceneShape) -> np.ndarray:
     return np.stack([corners.min(axis=0), corners.max(axis=0)])[:, :3]
 
 
-def _show_colours_in_viewports() -> None:
+def _prepare_interface(options: Options) -> None:
+    """The file opens showing its parts, and the sidebar goes on with this run's settings."""
+    register()
+    try:
+        settings = bpy.context.scene.coseg
+        settings.method, settings.vision = options.method, bool(options.vision)
+        settings.coverage = "BACKGROUND" if options.background else "EVERYTHING"
+        settings.look = "PARTS"
+    finally:
+        unregister()
     for screen in bpy.data.screens:
         for area in screen.areas:
             if area.type == "VIEW_3D":

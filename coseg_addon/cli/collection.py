@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import CosegError
 from ..workers import Pool
-from .console import as_done, awaited, counted, say
+from .console import as_done, awaited, counted, say, warn
 from .options import BLEND_EXPORTS, ModelFacts, Options, version
 from .output import Outcome, Output, Unit
 from .pages import numbered
@@ -104,6 +104,10 @@ class Collection:
                 "There are no seeds and no examples. Give --seeds, put a NAME.seg beside a model, "
                 "add seed:<part> vertex groups in a .blend, or give a saved --model."
             )
+        spellings: dict[str, str] = {}
+        for part in self._survey.parts():
+            if (first := spellings.setdefault(part.casefold(), part)) != part:
+                say(f"{first!r} and {part!r} are two parts. If they are one, spell them alike.")
         bare = [source.name for source in sources if not source.parts]
         if bare and self._options.method == "yumer2014":
             raise CosegError(
@@ -194,8 +198,7 @@ class Collection:
         facts = {"entry": outcome.entry, "uses": list(outcome.uses), "exports": sorted(exports)}
         unit = Unit(key, facts, kept)
         self._output.publish(f"shape {source.name}", unit, outcome.staged, outcome.blobs)
-        for warning in outcome.entry["warnings"]:
-            say(f"{source.name}: {warning}")
+        warn(source.name, outcome.entry["warnings"])
 
     def _gather(self, model: SavedModel) -> list[dict[str, Any]]:
         """Every done shape's entry for the report, after writing result.blend."""
@@ -246,8 +249,7 @@ class Collection:
                 self._survey.fail(replace(groups[file][0], name=file), error)
                 continue
             for name, own in notes.items():
-                for note in own:
-                    say(f"{name}: {note}")
+                warn(name, own)
 
 
 def _blend_groups(sources: list[Source], entries: dict[str, Any]) -> dict[str, list[Source]]:

@@ -25,6 +25,12 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def warn(name: str, warnings: list[str]) -> None:
+    if warnings:
+        rest = f" ({len(warnings) - 1} more in the report)" * (len(warnings) > 1)
+        say(f"{name}: {warnings[0]}{rest}")
+
+
 def answer(text: str) -> None:
     """Print on stdout, in whatever encoding it has."""
     encoding = sys.stdout.encoding or "utf-8"
@@ -50,7 +56,7 @@ class Progress:
         if now - self._shown < (_REDRAW_SECONDS if live else _LOG_SECONDS):
             return
         self._shown, line = now, self._line(share)
-        if share > 0 and now - self._start > 2:
+        if 0 < share < 1 and now - self._start > 2:
             line += f" about {_duration((now - self._start) * (1 - share) / share)} left"
         if live:
             _clear_line()
@@ -60,7 +66,9 @@ class Progress:
 
     def _line(self, share: float) -> str:
         bar = ("#" * round(share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
-        amount = f"{round(share * self._total)}/{self._total}" if self._total else f"{share:.0%}"
+        amount = (
+            f"{int(share * self._total + 1e-6)}/{self._total}" if self._total else f"{share:.0%}"
+        )
         return f"{self._title:<10} [{bar}] {amount}"
 
 
@@ -76,7 +84,8 @@ def as_done(pool: Pool, tasks: dict[Task, Key], title: str = "") -> Iterator[tup
             if task in tasks:
                 yield tasks.pop(task), task
         if title:
-            progress.show(1 - len(tasks) / total)
+            running = sum(task.progress or 0 for task in tasks)
+            progress.show(1 - (len(tasks) - running) / total)
         finished = pool.poll(_REDRAW_SECONDS) if tasks else []
     if title and total:
         progress.finish()

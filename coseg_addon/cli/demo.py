@@ -13,7 +13,7 @@ from .survey import start_pool
 
 def run(arguments: Namespace) -> int:
     out = arguments.out
-    with start_pool(1) as pool, closing(Output(absolute(out))) as output:
+    with start_pool(arguments) as pool, closing(Output(absolute(out))) as output:
         unit = output.unit("demo")
         if not unit or not all((out / path).exists() for path in unit.files):
             staging = output.staging()
@@ -27,7 +27,8 @@ def run(arguments: Namespace) -> int:
     ):
         words = list(map(str, command))
         say(f"\n$ coseg {shlex.join(words)}")
-        if (status := main([*words, "--jobs", str(arguments.jobs)])) != DONE:
+        limits = [f"--jobs={arguments.jobs}", f"--timeout={arguments.timeout}"]
+        if (status := main(words + limits)) != DONE:
             return status
     say(f"\nOpen {result / 'index.html'} in a browser, or {result / 'result.blend'} in Blender.")
     return DONE

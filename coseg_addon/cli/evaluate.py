@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> int:
     if arguments.result.is_dir() and (missing := [name for name in truths if name not in results]):
         failed = True
         say(f"No result for {counted(len(missing), 'shape')} of the truth, such as {missing[0]}.")
-    with start_pool(arguments.jobs) as pool:
+    with start_pool(arguments) as pool:
         models = _models(pool, arguments)
         if bare := [name for name in names if name not in models]:
             say(

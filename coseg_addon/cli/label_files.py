@@ -35,7 +35,7 @@ class Labels:
                     "faces. Give one line for each face, in the model file's order."
                 )
             return self.labels
-        if self.faces.max(initial=-1) >= count:
+        if self.faces.max() >= count:
             raise CosegError(
                 f"{self.path.name} lists face {self.faces.max() + 1}, but the model has {count} "
                 "faces. Use the labels that were made for this model."
@@ -93,7 +93,7 @@ def _part_name(word: str, listed: list[str] | None) -> str | None:
 def _read_face_lists(file: LabelFile, lines: list[str]) -> Labels:
     """The benchmark's format: a name, then a line of face numbers from 1."""
     names: dict[str, int] = {}
-    faces, labels = [np.zeros(0, int)], [np.zeros(0, int)]
+    faces, labels = [], []
     name = None
     for line in lines:
         words = line.split()
@@ -111,6 +111,8 @@ def _read_face_lists(file: LabelFile, lines: list[str]) -> Labels:
         if faces[-1].min() < 0:
             raise CosegError(f"{name!r} lists face 0. In this format, count faces from 1.")
         name = None
+    if not names:
+        raise CosegError("it lists no faces. Give each part's name, then a line of face numbers.")
     return Labels(file.path, tuple(names), np.concatenate(labels), np.concatenate(faces))
 
 

@@ -96,6 +96,9 @@ def _card(
     )
     picture = b64encode(picture_of(shape["name"])).decode()
     warnings = "".join(f'<p class="warning">{escape(text)}</p>' for text in shape["warnings"])
+    if len(shape["warnings"]) > 1:
+        summary = f'<summary class="warning">{len(shape["warnings"])} warnings</summary>'
+        warnings = f"<details>{summary}{warnings}</details>"
     return (
         f'<article class="{"outlier" * shape["outlier"]}"><h2><bdi>{name}</bdi>'
         f'<small title="The share of the area that is likely wrong">{shape["doubt"]:.0%} doubt'

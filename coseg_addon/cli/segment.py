@@ -22,7 +22,7 @@ from .survey import Survey, read_examples, start_pool, surveyed
 
 def run(arguments: Namespace) -> int:
     _check_usage(arguments)
-    with start_pool(arguments.jobs) as pool, surveyed(pool, arguments) as survey:
+    with start_pool(arguments) as pool, surveyed(pool, arguments) as survey:
         out = absolute(arguments.out)
         _check_apart(out, survey, arguments.inputs)
         saved = _saved_model(pool, arguments)

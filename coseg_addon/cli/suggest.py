@@ -13,7 +13,7 @@ from .survey import read_examples, start_pool, surveyed
 def run(arguments: Namespace) -> int:
     earlier = read_done_shapes(arguments.result) if arguments.result else []
     options = Options(vision=weights_folder(arguments) if asks_for_vision(arguments) else None)
-    with start_pool(arguments.jobs) as pool, surveyed(pool, arguments) as survey:
+    with start_pool(arguments) as pool, surveyed(pool, arguments) as survey:
         # An example of a shape that does not belong would teach nothing about the others.
         doubts = {entry["name"]: 0 if entry["outlier"] else entry["doubt"] for entry in earlier}
         if doubts and not any(source.name in doubts for source in survey.sources):

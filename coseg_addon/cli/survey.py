@@ -54,8 +54,8 @@ class Survey:
         return sorted(parts, key=int) if all(map(str.isdecimal, parts)) else parts
 
 
-def start_pool(jobs: int) -> Pool:
-    return Pool(jobs, blender=True, preload=["cli.tasks"])
+def start_pool(arguments: Namespace) -> Pool:
+    return Pool(arguments.jobs, blender=True, preload=["cli.tasks"], timeout=arguments.timeout)
 
 
 @contextmanager

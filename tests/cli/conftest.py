@@ -1,3 +1,4 @@
+from argparse import Namespace
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ class Run:
 
 @pytest.fixture(scope="package")
 def warm_pool():
-    with survey.start_pool(1) as pool:
+    with survey.start_pool(Namespace(jobs=1, timeout=600)) as pool:
         yield pool
 
 

@@ -56,6 +56,7 @@ def test_without_parts_the_number_is_the_name(tmp_path):
         ({"a.seg": "leg\n".encode("utf-16")}, "not UTF-8"),
         ({"a.seg": "\n".join(map(str, range(256)))}, "limit is 255"),
         ({"a_labels.txt": "leg\n1 5\n"}, "face 5, but the model has 4"),
+        ({"a_labels.txt": ""}, "lists no faces"),
         ({"a_labels.txt": "leg\n0 1\n"}, "count faces from 1"),
         ({"a_labels.txt": "leg\n1 2\n3 4\n"}, "is no name"),
     ],

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from builders import add_mesh
 from mushrooms import (
     CAP_FACE,
     SEEDS,
     STEM_FACE,
     TRUTH,
     agreement,
+    mushroom,
     report,
     write_example,
     write_obj,
@@ -131,6 +133,28 @@ def test_other_exports(coseg, blender, monkeypatch):
     blender.ops.wm.open_mainfile(filepath=str((OUT / "result-2.blend").absolute()))
     assert sorted(blender.data.objects.keys()) == ["c", "c.cap", "c.stem"]
     assert "cap" in blender.data.objects["c"].vertex_groups
+
+
+def test_a_file_of_several_objects_is_one_shape(coseg, blender):
+    import coseg_addon
+    from coseg_addon.scene.shapes import group_shapes
+
+    for name in ("Left", "Right"):
+        add_mesh(name, *mushroom()).location.x = 2 * (name == "Right")
+    blender.ops.export_scene.gltf(filepath=str(Path("models/pair.glb").absolute()))
+    assert coseg(SEEDED, "--export", "blend").status == 0
+    assert [own["first_face"] for own in report(OUT)["pair"]["objects"]] == [0, 2 * len(TRUTH)]
+
+    blender.ops.wm.open_mainfile(filepath=str((OUT / "result.blend").absolute()))
+    shapes = group_shapes(blender.context.view_layer.objects.selected)
+    assert [shape.name for shape in shapes] == ["a", "b", "c", "pair"]
+    left, right = (obj.matrix_world.translation for obj in shapes[-1].objects)
+    assert tuple(right - left) == pytest.approx((2, 0, 0), abs=1e-5)
+    coseg_addon.register()
+    try:
+        assert blender.context.scene.coseg.coverage == "EVERYTHING"
+    finally:
+        coseg_addon.unregister()
 
 
 def test_one_collection_for_each_folder(coseg, models):

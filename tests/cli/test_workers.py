@@ -117,3 +117,8 @@ def test_a_standing_call_that_crashes_fails_the_tasks(pool):
     pool.prepare_all(worker_tasks.crash)
     with pytest.raises(TaskError, match="crashed"):
         pool.wait(pool.submit(int))
+
+
+def test_a_stuck_task_times_out():
+    with Pool(timeout=0.5) as pool, pytest.raises(TaskError, match="timeout"):
+        pool.wait(pool.submit(worker_tasks.linger))

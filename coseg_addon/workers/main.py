@@ -1,4 +1,4 @@
-"""The script that a worker of `workers.Pool` runs, under Python or under Blender."""
+"""The script that a worker runs, under Python or under Blender."""
 
 import ctypes
 import gc
@@ -25,18 +25,18 @@ def main() -> None:
     package, paths, preload = json.loads(os.environ["COSEG_WORKER"])
     sys.path[:] = dict.fromkeys([*paths, *sys.path])
     _import_package_as(package)
-    workers = importlib.import_module(f"{package}.workers")
+    protocol = importlib.import_module(f"{package}.workers.task")
     channel = _open_channel()
     calls: queue.SimpleQueue[bytearray] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(channel, workers, calls), daemon=True).start()
+    threading.Thread(target=_listen, args=(channel, protocol, calls), daemon=True).start()
     sending = threading.Lock()
 
     def send(kind: bytes, message: bytes) -> None:
         with sending:
-            channel.sendall(workers.HEADER.pack(kind, len(message)))
+            channel.sendall(protocol.HEADER.pack(kind, len(message)))
             channel.sendall(message)
 
-    workers.progress_listeners.append(lambda value: send(workers.PROGRESS, pickle.dumps(value)))
+    protocol.progress_listeners.append(lambda value: send(protocol.PROGRESS, pickle.dumps(value)))
     gc.disable()  # imports make many objects and no garbage
     for module in preload:
         with suppress(ImportError):  # the task that needs the module reports it
@@ -44,7 +44,7 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     while True:
-        send(*_run(calls.get(), package, workers))
+        send(*_run(calls.get(), package, protocol))
 
 
 def _import_package_as(name: str) -> None:
@@ -52,7 +52,7 @@ def _import_package_as(name: str) -> None:
     parent = name
     while parent := parent.rpartition(".")[0]:
         sys.modules.setdefault(parent, ModuleType(parent))
-    spec = importlib.util.spec_from_file_location(name, Path(__file__).with_name("__init__.py"))
+    spec = importlib.util.spec_from_file_location(name, Path(__file__).parents[1] / "__init__.py")
     assert spec and spec.loader
     sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[name])
@@ -71,7 +71,7 @@ def _open_channel() -> socket.socket:
 
 
 def _listen(
-    channel: socket.socket, workers: ModuleType, calls: queue.SimpleQueue[bytearray]
+    channel: socket.socket, protocol: ModuleType, calls: queue.SimpleQueue[bytearray]
 ) -> None:
     """Take calls while the main thread works, and end the process when the parent is gone."""
 
@@ -86,13 +86,13 @@ def _listen(
 
     try:
         while True:
-            _, length = workers.HEADER.unpack(receive(workers.HEADER.size))
+            _, length = protocol.HEADER.unpack(receive(protocol.HEADER.size))
             calls.put(receive(length))
     finally:
         os._exit(0)
 
 
-def _run(call: bytearray, package: str, workers: ModuleType) -> tuple[bytes, bytes]:
+def _run(call: bytearray, package: str, protocol: ModuleType) -> tuple[bytes, bytes]:
     failure: Any
     try:
         function, arguments = pickle.loads(call)
@@ -100,17 +100,17 @@ def _run(call: bytearray, package: str, workers: ModuleType) -> tuple[bytes, byt
         if isinstance(function, str):
             module, name = function.split(":")
             function = getattr(importlib.import_module(f"{package}.{module}"), name)
-        return workers.RETURNED, pickle.dumps(function(*arguments), pickle.HIGHEST_PROTOCOL)
-    except workers.CosegError as error:
+        return protocol.RETURNED, pickle.dumps(function(*arguments), pickle.HIGHEST_PROTOCOL)
+    except protocol.CosegError as error:
         failure = error
     except MemoryError:
-        failure = workers.TaskError("memory ran out. Use fewer jobs or a smaller model.")
+        failure = protocol.TaskError("memory ran out. Use fewer jobs or a smaller model.")
     except Exception as error:
-        failure = workers.TaskError(
+        failure = protocol.TaskError(
             f"Coseg met an unexpected {type(error).__name__} ({error}). Please report this.",
             traceback.format_exc(),
         )
-    return workers.RAISED, pickle.dumps(failure)
+    return protocol.RAISED, pickle.dumps(failure)
 
 
 if __name__ == "__main__":
