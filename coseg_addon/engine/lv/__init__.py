@@ -20,10 +20,12 @@ from .objective import Objective
 from .stumps import Stumps
 
 FAMILIES = (*GEOMETRY, "rank")
+_RANKED = ("curvature", "pca", "diameter", "medial")  # the others are relative already
 RHO = 2.0
 _COUPLING_STEP = 1 / 16  # rounding to few values lets belief propagation use matrix products
 _SWEEPS = 20
-_CREASE = 4.0  # how fast a concave angle, in radians, makes a border cheap in the final cut
+_BORDER_PRICE = 4.0  # in the final cut
+_CREASE = 14.0  # how fast a concave angle, in radians, makes a border cheap
 
 
 def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
@@ -32,7 +34,7 @@ def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
 
 def describe(shape: Shape) -> dict[str, np.ndarray]:
     """Ranks let one threshold say "the thinnest tenth" on a stout shape and a slim one alike."""
-    return {"rank": area_ranks(shape.columns(*GEOMETRY), shape.patches.shares)}
+    return {"rank": area_ranks(shape.columns(*_RANKED), shape.patches.shares)}
 
 
 def learn(problem: Problem) -> tuple[dict[str, np.ndarray], dict]:
@@ -64,7 +66,7 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
 
     costs = -np.log(beliefs + 1e-3) * (patches.areas / patches.size)[:, None]
     costs[ruled_out] = np.inf
-    weights = patches.lengths * np.exp(-_CREASE * patches.concavity)
+    weights = _BORDER_PRICE * patches.lengths * (0.02 + np.exp(-_CREASE * patches.concavity))
     return Belief(expand(costs, patches.links, weights), beliefs)
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from ..shape import Progress
 from .beliefs import Propagation
 from .objective import Objective
-from .stumps import LARGEST_STEP, Stumps, StumpSearch
+from .stumps import LARGEST_STEP, Stumps, best_stumps, draw_splits
 
 ROUNDS = 200
 SUPERVISED_ROUNDS = 40  # entropy reinforces whatever is believed, so it waits for sound beliefs
 UNARY_ROUNDS = 140  # an early G explains the examples by their neighbours, and F learns too little
 SHRINKAGE = 0.2
-COLUMNS_PER_ROUND = 8  # drawn at random, or a few columns that happen to fit the examples take all
+SPLITS = 32  # tried a round. Searching them all lets a few that happen to fit the examples win
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +29,14 @@ def boost(
 ) -> Field:
     """Learn from the nodes of all shapes as one graph. `features` is (nodes, columns)."""
     features = np.asfortranarray(features)
-    search, labels = StumpSearch(features), objective.labels
+    labels = objective.labels
     scores, table = np.zeros((labels, len(features)), np.float32), np.zeros((labels, labels))
     rate = SHRINKAGE * (labels - 1) / labels
     random, kept = np.random.default_rng(0), []
     for turn in range(ROUNDS):
         beliefs = propagation.beliefs(scores)
         gradient, weight = objective.newton_terms(beliefs, turn >= SUPERVISED_ROUNDS)
-        columns = random.permutation(features.shape[1])[:COLUMNS_PER_ROUND]
-        stumps = search.best(gradient, weight, columns)
+        stumps = best_stumps(features, *draw_splits(features, SPLITS, random), gradient, weight)
         change = stumps.scores(features)
 
         step, gain = table, -np.inf

@@ -1,12 +1,11 @@
-"""Decision stumps, one per label a round, with thresholds from quantile bins."""
+"""Decision stumps, one per label a round."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-BINS = 32
 LARGEST_STEP = 4.0
+_RIDGE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,39 +24,30 @@ class Stumps:
         return np.einsum("rl,rln->ln", steps, higher) + self.below.sum(axis=0)[:, None]
 
 
-class StumpSearch:
-    """Features binned once, so that a search is one histogram of g and h."""
+def draw_splits(
+    features: np.ndarray, count: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Random columns of features (n, columns), each with a threshold between two of its values."""
+    columns = random.integers(features.shape[1], size=count)
+    a, b = features[random.integers(len(features), size=(2, count)), columns]
+    return columns, a + (b - a) * random.random(count, np.float32)
 
-    def __init__(self, features: np.ndarray) -> None:
-        """`features` is (n, columns)."""
-        by_column = np.ascontiguousarray(features.T)
-        ranks = np.arange(1, BINS) * len(features) // BINS
-        self._thresholds = np.sort(by_column, axis=1)[:, ranks]
-        self._bins = np.array(
-            [np.searchsorted(*pair) for pair in zip(self._thresholds, by_column, strict=True)],
-            np.uint8,
-        )
 
-    def best(self, gradient: np.ndarray, weight: np.ndarray, columns: np.ndarray) -> Stumps:
-        """For each label, the split among `columns` that maximises (Σg)²/Σh over both sides."""
-        labels = np.arange(len(gradient))
-        totals = self._histograms(np.concatenate([gradient, weight]), columns)
-        below = totals.cumsum(axis=1)[:, :-1]
-        above = totals[:, ::-1].cumsum(axis=1)[:, -2::-1]  # not by subtraction: Σh must stay ≥ 0
-        sums = np.stack([below, above]).reshape(2, -1, 2, len(labels))
-        steps = sums[:, :, 0] / (sums[:, :, 1] + 1e-30)
-        split = (steps * sums[:, :, 0]).sum(axis=0).argmax(axis=0)
-        place, edge = np.divmod(split, BINS - 1)
-        low, high = np.clip(steps[:, split, labels], -LARGEST_STEP, LARGEST_STEP)
-        chosen = columns[place]
-        return Stumps(chosen[None], self._thresholds[chosen, edge][None], low[None], high[None])
-
-    def _histograms(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Sums of `values` (k, n) in every bin of these columns: (columns, BINS, k)."""
-        count, nodes = len(columns), values.shape[1]
-        rows = (self._bins[columns].T + np.arange(count, dtype=np.int32) * BINS).ravel()
-        starts = np.arange(nodes + 1, dtype=np.int32) * count
-        membership = sparse.csc_array(
-            (np.ones(len(rows), values.dtype), rows, starts), (count * BINS, nodes)
-        )
-        return (membership @ values.T).reshape(count, BINS, -1).astype(float)
+def best_stumps(
+    features: np.ndarray,
+    columns: np.ndarray,
+    thresholds: np.ndarray,
+    gradient: np.ndarray,
+    weight: np.ndarray,
+) -> Stumps:
+    """For each label, the one of these splits that maximises (Σg)²/Σh over both sides."""
+    labels = np.arange(len(gradient))
+    values = np.concatenate([gradient, weight])
+    totals = values.sum(axis=1)
+    above = (features.T[columns] > thresholds[:, None]).astype(values.dtype) @ values.T
+    pulls, weights = np.split(np.stack([totals - above, above]), 2, axis=2)
+    # The ridge outweighs the subtraction's rounding on a side that is empty.
+    steps = pulls / (np.abs(weights) + _RIDGE * totals[len(labels) :] + 1e-30)
+    best = (steps * pulls).sum(axis=0).argmax(axis=0)
+    low, high = np.clip(steps[:, best, labels], -LARGEST_STEP, LARGEST_STEP)
+    return Stumps(columns[best][None], thresholds[best][None], low[None], high[None])

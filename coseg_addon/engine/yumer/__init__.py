@@ -31,12 +31,12 @@ def learn(problem: Problem, variant: Variant = PAPER) -> tuple[dict[str, np.ndar
     """Solve the collection. Nothing carries over to other shapes, so there are only notes."""
     given = zip(problem.names, problem.shapes, map(_seeds, problem.marks), strict=True)
     names, shapes, seeds = zip(*(own for own in given if own[2]), strict=True)
-    solutions = cosegment(
-        shapes, seeds, len(problem.parts), problem.background, variant, problem.progress
-    )
-    background = np.array(UNKNOWN if problem.background is None else problem.background)
+    # Without a background, a part that happens to bear its name is a part like any other.
+    background = problem.background if problem.settings.background else None
+    solutions = cosegment(shapes, seeds, len(problem.parts), background, variant, problem.progress)
+    shared = {"background": np.array(UNKNOWN if background is None else background)}
     return {}, {
-        name: {**vars(solution), "pinned": _pinned(shape, own), "background": background}
+        name: {**vars(solution), "pinned": _pinned(shape, own), **shared}
         for name, shape, own, solution in zip(names, shapes, seeds, solutions, strict=True)
     }
 
