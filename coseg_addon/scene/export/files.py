@@ -80,5 +80,5 @@ def _write_meshes(
         if "obj" in paths:
             notes += write_obj(copies, labels, paths["obj"])
         if "ply" in paths:
-            write_ply(copies, labels, paths["ply"])
+            write_ply(copies, labels, paths["ply"], keep)
     return notes

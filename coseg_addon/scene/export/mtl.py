@@ -8,7 +8,7 @@ import numpy as np
 
 from ..colour import to_linear
 from ..images import image_file, is_missing
-from ..shaders import colour_input, surface_input, upstream
+from ..shaders import colour_input, colour_nodes, source
 from ..temporary import Keep
 from .labels import Labels
 from .names import safe_names
@@ -46,14 +46,8 @@ def _line(key: str, *values: float) -> str:
     return " ".join([key, *(f"{value:.6g}" for value in values)])
 
 
-def _first(socket: bpy.types.NodeSocket | None, kind: str) -> bpy.types.Node | None:
-    return next((node for node in upstream(socket) if node.type == kind), None) if socket else None
-
-
 def _values(material: bpy.types.Material) -> list[str]:
-    surface = surface_input(material)
-    sockets = (colour_input(node) for node in upstream(surface)) if surface else ()
-    base = next(filter(None, sockets), None)
+    base = next(filter(None, map(colour_input, colour_nodes(material))), None)
     if base is None:
         return [_line("Kd", *material.diffuse_color[:3])]
     lines = [_line("Kd", *((1, 1, 1) if base.is_linked else base.default_value[:3]))]
@@ -67,22 +61,32 @@ def _values(material: bpy.types.Material) -> list[str]:
 
 
 def _textures(material: bpy.types.Material) -> dict[str, bpy.types.Node]:
-    surface = surface_input(material)
-    shader = _first(surface, "BSDF_PRINCIPLED")
-    nodes = {
-        "map_Kd": _first(surface, "TEX_IMAGE"),
-        "map_Bump": _first(shader and shader.inputs["Normal"], "TEX_IMAGE"),
+    nodes = colour_nodes(material)
+    normal_maps = (_feeding(node, "Normal") for node in nodes)
+    found = {
+        "map_Kd": nodes,
+        "map_Bump": [_feeding(n, "Color") for n in normal_maps if n and n.type == "NORMAL_MAP"],
     }
-    return {key: node for key, node in nodes.items() if node and node.image}
+    return {
+        key: node
+        for key, candidates in found.items()
+        for node in candidates[::-1]  # so that the nearest to the output wins
+        if node and node.type == "TEX_IMAGE" and node.image
+    }
+
+
+def _feeding(node: bpy.types.Node, name: str) -> bpy.types.Node | None:
+    feed = source(node.inputs[name]) if name in node.inputs else None
+    return feed and feed.node
 
 
 def _mapping(node: bpy.types.Node) -> str:
     """The offset and scale of a Mapping node, which is all of it that the format has."""
-    for link in node.inputs["Vector"].links:
-        if link.from_node.type == "MAPPING":
-            offset, scale = (link.from_node.inputs[k].default_value for k in ("Location", "Scale"))
-            return f"{_line('-o', *offset)} {_line('-s', *scale)} "
-    return ""
+    mapping = _feeding(node, "Vector")
+    if mapping is None or mapping.type != "MAPPING":
+        return ""
+    offset, scale = (mapping.inputs[name].default_value for name in ("Location", "Scale"))
+    return f"{_line('-o', *offset)} {_line('-s', *scale)} "
 
 
 def _write_image(image: bpy.types.Image, stem: Path, keep: Keep) -> str | None:

@@ -1,20 +1,26 @@
 """Binary PLY with the part and its colour on every face and vertex."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import bmesh
 import numpy as np
 
-from ..attributes import corner_faces, corner_vertices, face_sizes, positions
+from ..attributes import corner_faces, corner_vertices, face_sizes, positions, write_attribute
 from ..colour import to_bytes
+from ..temporary import Keep
 from .copies import Copy
+from .editing import PART, edited, take_parts
 from .labels import Labels
 
+_MOST_CORNERS = 255  # importers expect a face's count in one byte
 _TAG = "property uchar red\nproperty uchar green\nproperty uchar blue\nproperty uchar part\n"
 
 
-def write_ply(copies: list[Copy], labels: Labels, path: Path) -> None:
+def write_ply(copies: list[Copy], labels: Labels, path: Path, keep: Keep) -> None:
     """Blender's exporter would drop the faces' data, and blend the colours along each border."""
+    copies = [_without_huge_faces(copy, keep) for copy in copies]
     places, corners, sizes, vertex_parts = [], [], [], []
     for copy in copies:
         # A vertex on a border is written once for each of its parts.
@@ -27,16 +33,26 @@ def write_ply(copies: list[Copy], labels: Labels, path: Path) -> None:
     tags = np.c_[to_bytes(np.array(labels.colours)), np.arange(len(labels.parts), dtype=np.uint8)]
     vertices = np.c_[_bytes(np.concatenate(places), "<f4"), tags[np.concatenate(vertex_parts)]]
     counts, parts = np.concatenate(sizes), np.concatenate([copy.parts for copy in copies])
-    count_type, count_code = ("uchar", "u1") if counts.max() < 256 else ("uint", "<u4")
 
     header = "ply\nformat binary_little_endian 1.0\n"
     header += "".join(f"comment part {i} {json.dumps(p)}\n" for i, p in enumerate(labels.parts))
     header += f"element vertex {len(vertices)}\n"
     header += f"property float x\nproperty float y\nproperty float z\n{_TAG}"
     header += f"element face {len(counts)}\n"
-    header += f"property list {count_type} int vertex_indices\n{_TAG}end_header\n"
-    faces = _rows(_bytes(counts, count_code), np.concatenate(corners), counts, tags[parts])
+    header += f"property list uchar int vertex_indices\n{_TAG}end_header\n"
+    faces = _rows(_bytes(counts, "u1"), np.concatenate(corners), counts, tags[parts])
     path.write_bytes(header.encode() + vertices.tobytes() + faces.tobytes())
+
+
+def _without_huge_faces(copy: Copy, keep: Keep) -> Copy:
+    if face_sizes(copy.mesh).max() <= _MOST_CORNERS:
+        return copy
+    mesh = keep(copy.mesh.copy())
+    write_attribute(mesh, PART, "INT", "FACE", copy.parts)
+    with edited(mesh) as editor:
+        huge = [face for face in editor.faces if len(face.verts) > _MOST_CORNERS]
+        bmesh.ops.triangulate(editor, faces=huge)
+    return replace(copy, mesh=mesh, parts=take_parts(mesh))
 
 
 def _bytes(values: np.ndarray, code: str) -> np.ndarray:
