@@ -12,7 +12,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from .live import overview, part_list, viewport
+from .live import overview, part_list, session, viewport
 
 
 class Part(bpy.types.PropertyGroup):
@@ -65,6 +65,7 @@ class SceneSettings(bpy.types.PropertyGroup):
             ("BACKGROUND", "Keep Background", "Leave what no part claims as background"),
             ("EVERYTHING", "Cover Everything", "Share the whole surface among the parts"),
         ),
+        update=lambda _, context: session.note_edit(),
     )
     look: EnumProperty(
         name="Show",
@@ -108,7 +109,7 @@ class SceneSettings(bpy.types.PropertyGroup):
         update=lambda _, context: viewport.redraw(),
     )
     outcomes: CollectionProperty(type=Outcome)
-    edits: IntProperty(description="How often seeds or examples have changed")
+    edits: IntProperty(description="How often seeds, examples or coverage have changed")
     edits_shown: IntProperty(description="How many of those changes the parts reflect")
 
 

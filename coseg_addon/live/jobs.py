@@ -8,6 +8,7 @@ import bpy
 
 from .. import engine
 from ..errors import CosegError
+from ..parts import BACKGROUND
 from ..scene import looks
 from ..scene.modes import object_mode
 from ..scene.results import write_result
@@ -113,6 +114,8 @@ def _conclude(run: Run) -> None:
     for name, error in run.errors.items():
         _outcome(name).error = error
     settings.version, settings.edits_shown = FORMAT_VERSION, run.edits
+    if BACKGROUND in settings.parts and run.parts and BACKGROUND not in run.parts:
+        part_list.drop(settings, BACKGROUND)
     overview.invalidate()
 
 

@@ -59,6 +59,13 @@ def all_shapes() -> list["SceneShape"]:
     return group_shapes(bpy.context.scene.objects)
 
 
+def readable_shapes() -> list["SceneShape"]:
+    """For edits of every shape, which one with damaged or newer data must not stop halfway."""
+    from ..scene.state import shape_state
+
+    return [shape for shape in all_shapes() if not shape_state(shape).problem]
+
+
 def shapes_named(names: Collection[str]) -> list["SceneShape"]:
     return [shape for shape in all_shapes() if shape.name in names] if names else []
 

@@ -62,7 +62,7 @@ def on_rename(part: Part, context: bpy.types.Context) -> None:
     new = free_name(part.name.strip() or old, taken)
     part.stored_name = part.name = new
     if new != old:
-        rename_part(overview.all_shapes(), old, new)
+        rename_part(overview.readable_shapes(), old, new)
         overview.seeds_changed()
         session.restart_update()
 
@@ -72,7 +72,7 @@ def on_recolour(part: Part, context: bpy.types.Context) -> None:
         from ..scene.part_edits import recolour_part
         from . import overview
 
-        recolour_part(overview.all_shapes(), part.name, part.colour[:])
+        recolour_part(overview.readable_shapes(), part.name, part.colour[:])
 
 
 def _unused_colour(settings: Settings) -> Colour:

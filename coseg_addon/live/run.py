@@ -59,6 +59,7 @@ class Run:
         self.annotations: dict[str, engine.Annotation] = {}
         self.warnings: dict[str, tuple[str, ...]] = {}
         self.errors: dict[str, str] = {}
+        self.parts: tuple[str, ...] = ()  # of the model, once it has labelled a shape
         self._learners: list[str] = []
 
     def learn(self, start: float, end: float) -> Steps[None]:
@@ -97,6 +98,7 @@ class Run:
         self, names: Sequence[str], take: Callable[[str, Labelled], None], start: float
     ) -> Steps[None]:
         def take_answer(name: str, answer: tuple[engine.Result, tuple[str, ...]]) -> None:
+            self.parts = answer[1]
             take(name, Labelled(*answer))
 
         yield from self._each(names, "label", "Labelling", start, 1, take_answer)

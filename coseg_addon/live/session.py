@@ -90,7 +90,7 @@ def close() -> None:
 
 
 def note_edit(shape: str = "") -> None:
-    """Seeds or examples have changed, on this shape if it is named."""
+    """What the parts are learned from has changed, on this shape if it is named."""
     bpy.context.scene.coseg.edits += 1
     overview.seeds_changed(shape)
     update(shape)

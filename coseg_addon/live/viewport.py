@@ -45,7 +45,7 @@ def on_look(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> No
     from ..scene import looks
     from . import overview
 
-    looks.show(overview.all_shapes(), settings.look)
+    looks.show(overview.readable_shapes(), settings.look)
     shade(settings)
 
 

@@ -59,7 +59,7 @@ class COSEG_OT_remove_part(_PartEdit, bpy.types.Operator):
 
         settings = context.scene.coseg
         name = settings.parts[settings.part_index].name
-        remove_part(overview.all_shapes(), name)
+        remove_part(overview.readable_shapes(), name)
         part_list.drop(settings, name)
         session.note_edit()
 
@@ -79,7 +79,7 @@ class COSEG_OT_merge_part(_PartEdit, bpy.types.Operator):
         name = settings.parts[settings.part_index].name
         if self.into == name or self.into not in settings.parts:
             raise CosegError(f"There is no other part {self.into!r}. Choose one from the list.")
-        shapes = overview.all_shapes()
+        shapes = overview.readable_shapes()
         rename_part(shapes, name, self.into)
         recolour_part(shapes, self.into, settings.parts[self.into].colour[:])
         part_list.drop(settings, name)

@@ -34,7 +34,7 @@ class COSEG_PT_segment(NeedsShapes, bpy.types.Panel):
             if session.state.error:
                 paragraph(layout, session.state.error, "ERROR")
             elif session.out_of_date(settings):
-                paragraph(layout, "Seeds have changed since the last run.")
+                paragraph(layout, "The parts are out of date. Press Segment.")
 
         if shapes.has_results:
             layout.row().prop(settings, "look", expand=True)

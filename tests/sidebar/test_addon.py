@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tomllib
@@ -26,6 +27,15 @@ def test_the_manifest_has_the_version_of_the_package():
     manifest = tomllib.loads((ROOT / "coseg_addon/blender_manifest.toml").read_text())
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert manifest["version"] == project["version"]
+
+
+def test_the_panels_use_icons_that_this_blender_has():
+    """The window test runs on one Blender only, and a missing icon would break a whole panel."""
+    known = bpy.types.UILayout.bl_rna.functions["label"].parameters["icon"].enum_items.keys()
+    sources = "".join(p.read_text("utf-8") for p in (ROOT / "coseg_addon/panels").glob("*.py"))
+    icons = set(re.findall(r'(?:icon ?= ?|eye = )"(\w+)"', sources))
+    assert "PINNED" in icons
+    assert icons - set(known) == set()
 
 
 def test_everything_has_a_tooltip(settings):

@@ -76,6 +76,13 @@ def test_with_updates_off_the_parts_wait_and_are_marked_out_of_date(settings, se
     assert session.out_of_date(settings)
 
 
+def test_the_background_comes_and_goes_with_its_switch(settings, segmented):
+    for coverage, extra in (("BACKGROUND", ["background"]), ("EVERYTHING", [])):
+        settings.coverage = coverage
+        session.finish()
+        assert settings.parts.keys() == ["left", "right", *extra]
+
+
 def test_next_doubtful_shape_goes_round_from_the_worst(settings, segmented):
     for outcome, doubt in zip(settings.outcomes, (0.2, 0.1, 0.3), strict=True):
         outcome.doubt, outcome.outlier = doubt, False

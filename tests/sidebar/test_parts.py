@@ -1,7 +1,7 @@
 import bpy
 import numpy as np
 import pytest
-from builders import snapshot
+from builders import add_grid, snapshot
 from flags import HALVES, IS_RIGHT, add_flags, parts_of, seed
 from PIL import Image
 
@@ -51,6 +51,7 @@ def test_markers_follow_a_moved_shape_and_then_rest(flags):
 def test_rename_recolour_and_merge_reach_every_shape(settings, flags):
     bpy.ops.coseg.segment()
     bpy.ops.object.select_all(action="DESELECT")
+    add_grid("damaged").data["coseg"] = "{"
     settings.parts["left"].name = "right"
     assert settings.parts.keys() == ["right.001", "right"]
     settings.parts[0].name = "hoist"
