@@ -12,7 +12,7 @@ from .geometry import number_materials
 from .images import check_size, image_file, is_missing, read_pixels, sample
 from .paints import Lookup, Paint, is_own_attribute, simple_paint
 from .pieces import Piece
-from .shaders import surface_input, upstream
+from .shaders import colour_nodes
 
 LONGEST_SIDE = 2048  # of the images as read for the analysis, and so of a user's atlas
 _CHUNK = 1 << 16  # points at a time: it bounds the memory, and stays in the cache
@@ -116,8 +116,7 @@ class Appearance:
 
 def colour_images(material: bpy.types.Material | None) -> list[bpy.types.Image]:
     """The images behind the base colour; not normal or roughness maps."""
-    surface = surface_input(material)
-    nodes = upstream(surface) if surface else ()
+    nodes = colour_nodes(material)
     return [node.image for node in nodes if node.type == "TEX_IMAGE" and node.image]
 
 

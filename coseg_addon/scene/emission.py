@@ -13,7 +13,7 @@ from .cycles import bake_emission, emitting_material
 from .paints import is_blank, is_own_attribute
 from .pieces import Piece
 from .raster import bounds
-from .shaders import Node, Socket, colour_input, deciding_input, source, surface_input, upstream
+from .shaders import Node, Socket, colour_input, colour_nodes, deciding_input, output_node, source
 from .temporary import Keep, temporary_data
 
 
@@ -21,12 +21,11 @@ def emitting_copy(material: bpy.types.Material, keep: Keep) -> bpy.types.Materia
     copy = keep(material.copy())
     tree = copy.node_tree
     _own_groups(tree, {}, keep)
-    surface = surface_input(copy)
-    assert surface is not None, "a material without nodes has a simple paint"
-    for node in list(upstream(surface)):
+    for node in colour_nodes(copy):
         _emit(node)
-    surface.node.target = "CYCLES"
-    for link in [link for socket in surface.node.inputs[1:] for link in socket.links]:
+    output = output_node(tree)
+    output.target = "CYCLES"
+    for link in [link for socket in output.inputs[1:] for link in socket.links]:
         tree.links.remove(link)  # volume and displacement
     return copy
 

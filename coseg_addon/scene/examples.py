@@ -23,7 +23,7 @@ from .copies import editable_holders, ensure_copy
 from .geometry import by_owner, face_range, join_pieces, number_materials
 from .groups import read_weights, user_groups
 from .looks import look_of, show_on
-from .modes import object_mode
+from .modes import editing, object_mode
 from .pieces import Piece, read_pieces, settled_mesh
 from .placement import by_mesh, face_sources, vote
 from .results import gather_result, store_result, stored_result
@@ -40,7 +40,7 @@ _LEAST_WEIGHT = 0.25  # a face's mean weight in the group that it takes
 
 def example_from(shape: SceneShape, source: Source) -> tuple[str, ...]:
     """Replace the shape's example. Returns its parts."""
-    with object_mode(), read_pieces(shape, trace=True) as pieces:
+    with object_mode([shape]), read_pieces(shape, trace=True) as pieces:
         read, lack = _SOURCES[source]
         labels, names = read(pieces)
         if (labels == UNKNOWN).all():
@@ -50,7 +50,7 @@ def example_from(shape: SceneShape, source: Source) -> tuple[str, ...]:
 
 def set_example(shape: SceneShape, labels: np.ndarray, names: Sequence[str]) -> tuple[str, ...]:
     """Replace the shape's example with labels for the faces of `read_shape`."""
-    with object_mode(), read_pieces(shape, trace=True) as pieces:
+    with object_mode([shape]), read_pieces(shape, trace=True) as pieces:
         if len(labels) != (count := pieces[-1].face_range.stop):
             raise CosegError(f"it has {count:,} faces, but there are {len(labels):,} labels.")
         return _place(shape, pieces, np.asarray(labels, int), names)
@@ -65,7 +65,7 @@ def assign_selected(shape: SceneShape, part: str | None) -> int:
     if bpy.context.mode == "EDIT_MESH":
         holders = [obj for obj in holders if obj.data.is_editmode]
     count = 0
-    with naming_errors(shape.name), object_mode():
+    with naming_errors(shape.name), object_mode([shape]):
         for obj in holders:
             selected = read_on_faces(obj.data, ".select_poly", False)
             count += int(selected.sum())
@@ -79,8 +79,8 @@ def assign_selected(shape: SceneShape, part: str | None) -> int:
 
 
 def clear_example(shape: SceneShape) -> None:
-    with object_mode():
-        for obj in editable_holders([shape]):
+    with editing([shape]) as holders:
+        for obj in holders:
             store_example(obj.data, np.full(len(obj.data.polygons), UNKNOWN), [])
 
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from .appearance import Appearance, corner_colours
 from .attributes import corner_vertices, face_sizes, positions, read_attribute
-from .images import float_pixels, image_file
+from .images import float_pixels, image_file, release
 from .paints import Paint, is_own_attribute
 from .pieces import Piece, read_pieces
-from .shaders import Node, followed_inputs, source, surface_input, upstream
+from .shaders import colour_nodes, followed_inputs, source
 from .shapes import SceneShape
 
 _MATRIX_DIGITS = 5  # what moving a parent and its children together leaves unchanged
@@ -35,11 +35,13 @@ def fingerprint(shape: SceneShape) -> str:
 
 def _contents(pieces: list[Piece]) -> Iterator[Any]:
     appearance = Appearance(pieces)
+    images = appearance.images
     yield appearance.material_of_face
     for material, paint in zip(appearance.materials, appearance.paints, strict=True):
-        yield from _describe_paint(paint) if paint else _describe_nodes(material)
-    for image in appearance.images:
+        yield from _describe_paint(paint, images) if paint else _describe_nodes(material, images)
+    for image in images:
         yield from _describe_image(image)
+    release(images)
 
     shaded = None in appearance.paints  # such a material may read any attribute, or the position
     origin = 0 if shaded else pieces[0].matrix[:3, 3]
@@ -61,11 +63,11 @@ def _contents(pieces: list[Piece]) -> Iterator[Any]:
                     yield read_attribute(mesh, name)
 
 
-def _describe_paint(paint: Paint) -> Iterator[Any]:
+def _describe_paint(paint: Paint, images: list[bpy.types.Image]) -> Iterator[Any]:
     yield paint.tint, paint.attribute is None
     if lookup := paint.lookup:
         yield lookup.extension, lookup.smooth, lookup.mapping
-        yield from _describe_image(lookup.image)
+        yield images.index(lookup.image)
 
 
 def _describe_image(image: bpy.types.Image) -> Iterator[Any]:
@@ -83,8 +85,8 @@ def _describe_image(image: bpy.types.Image) -> Iterator[Any]:
             yield file.is_file() and (file.stat().st_size, file.stat().st_mtime_ns)
 
 
-def _describe_nodes(material: bpy.types.Material) -> Iterator[Any]:
-    nodes: list[Node] = list(upstream(surface_input(material)))
+def _describe_nodes(material: bpy.types.Material, images: list[bpy.types.Image]) -> Iterator[Any]:
+    nodes = colour_nodes(material)
     own = bpy.types.Node.bl_rna.properties
     for node in nodes:
         yield node.bl_idname
@@ -96,6 +98,8 @@ def _describe_nodes(material: bpy.types.Material) -> Iterator[Any]:
                 yield nodes.index(feed.node), feed.identifier
             else:
                 yield from _describe_value(getattr(socket, "default_value", None), 0)
+        if node.type == "TEX_IMAGE" and node.image:
+            yield images.index(node.image)
         if node.type in ("RGB", "VALUE"):
             yield from _describe_value(node.outputs[0].default_value, 0)
 

@@ -1,5 +1,7 @@
 """The pixels of the user's images."""
 
+import io
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
@@ -24,12 +26,36 @@ def is_missing(image: bpy.types.Image) -> bool:
 
 
 def check_size(image: bpy.types.Image) -> None:
-    width, height = image.size
+    width, height = _size_in_header(image) or image.size
     if max(width, height) > MAX_IMAGE_SIDE:
         raise CosegError(
             f"its image {image.name!r} is {width} x {height} pixels and the limit is "
             f"{MAX_IMAGE_SIDE} a side. Scale the image down."
         )
+
+
+def _size_in_header(image: bpy.types.Image) -> tuple[int, int] | None:
+    """Blender tells the size only after decoding, and a small PNG can decode to gigabytes."""
+    from PIL.JpegImagePlugin import JpegImageFile
+    from PIL.PngImagePlugin import PngImageFile
+
+    if image.has_data:
+        return None
+    for reader in (PngImageFile, JpegImageFile):
+        file = io.BytesIO(image.packed_file.data) if image.packed_file else image_file(image)
+        with suppress(OSError, SyntaxError, ValueError), reader(file) as header:
+            return header.size
+    return None
+
+
+def release(images: list[bpy.types.Image]) -> None:
+    """Free decoded pixels, or a batch over a large file would hold them all.
+
+    With a window open they are left, since the viewport needs them too.
+    """
+    for image in images:
+        if bpy.app.background and not image.is_dirty:
+            image.buffers_free()
 
 
 def can_read(image: bpy.types.Image) -> bool:

@@ -12,8 +12,7 @@ import numpy as np
 
 from .attributes import face_sizes, read_on_faces, remove_attribute, write_attribute
 from .colour import to_linear
-from .copies import editable_holders
-from .modes import object_mode
+from .modes import editing
 from .paints import is_own_attribute
 from .shapes import SceneShape, is_copy
 from .stored import load_record, save_record
@@ -33,8 +32,8 @@ _SHADES = 64
 
 
 def show(shapes: Iterable[SceneShape], look: Look) -> None:
-    with object_mode():
-        for obj in editable_holders(list(shapes)):
+    with editing(shapes) as holders:
+        for obj in holders:
             show_on(obj, look)
 
 

@@ -56,7 +56,7 @@ def _paint_at(socket: Socket) -> Paint | None:
         return Paint(attribute=node.layer_name)
     if node.type == "TEX_IMAGE":
         lookup = _lookup(node)
-        return lookup and Paint(lookup=lookup)
+        return Paint(lookup=lookup) if lookup else None
     if node.type in ("MIX", "MIX_RGB") and node.blend_type == "MULTIPLY":
         factor, *colours = (socket for socket in node.inputs if socket.enabled)
         if source(factor) is None and factor.default_value == 1:
@@ -68,8 +68,7 @@ def is_blank(node: Node) -> bool:
     """A node to be read as if unplugged: a missing image, or Coseg's own colours."""
     if node.type == "TEX_IMAGE":
         return node.image is None or is_missing(node.image)
-    name = getattr(node, "layer_name", None) or getattr(node, "attribute_name", "")
-    return is_own_attribute(name)
+    return is_own_attribute(getattr(node, "layer_name", "") or getattr(node, "attribute_name", ""))
 
 
 def is_own_attribute(name: str) -> bool:

@@ -10,11 +10,11 @@ import numpy as np
 from ..engine.annotation import UNKNOWN
 from ..errors import CosegError
 from ..parts import BACKGROUND, BACKGROUND_COLOUR, Colour
-from .copies import editable_holders, remove_copy, strip_coseg_data
+from .copies import remove_copy, strip_coseg_data
 from .examples import store_example, stored_example
 from .groups import add_to_seed_group, remove_seed_group, seed_vertices
 from .looks import show_on
-from .modes import object_mode
+from .modes import editing
 from .results import StoredResult, store_result, stored_result
 from .shapes import SceneShape, is_copy
 from .stored import load_record, save_record
@@ -26,8 +26,8 @@ def rename_part(shapes: Iterable[SceneShape], old: str, new: str) -> None:
         raise CosegError("A part needs a name.")
     if old == new:
         return
-    with object_mode():
-        for obj in editable_holders(list(shapes)):
+    with editing(shapes) as holders:
+        for obj in holders:
             _rename_seeds(obj, old, new)
             labels, names = stored_example(obj.data)
             store_example(obj.data, labels, [new if name == old else name for name in names])
@@ -36,16 +36,16 @@ def rename_part(shapes: Iterable[SceneShape], old: str, new: str) -> None:
 
 
 def recolour_part(shapes: Iterable[SceneShape], part: str, colour: Colour) -> None:
-    with object_mode():
-        for obj in editable_holders(list(shapes)):
+    with editing(shapes) as holders:
+        for obj in holders:
             if (result := stored_result(obj.data)) and part in result.parts:
                 store_result(obj.data, _recoloured(result, part, colour))
 
 
 def remove_part(shapes: Iterable[SceneShape], part: str) -> None:
     """Its example faces become unlabelled, and its faces in a result become background."""
-    with object_mode():
-        for obj in editable_holders(list(shapes)):
+    with editing(shapes) as holders:
+        for obj in holders:
             record = load_record(obj.data)
             remove_seed_group(obj, record, part)
             save_record(obj.data, record)
@@ -60,8 +60,8 @@ def remove_part(shapes: Iterable[SceneShape], part: str) -> None:
 
 def remove_coseg_data(shapes: Iterable[SceneShape]) -> None:
     """Seeds, examples, results and evaluated copies; also data that is damaged or too new."""
-    with object_mode():
-        for obj in editable_holders(list(shapes)):
+    with editing(shapes) as holders:
+        for obj in holders:
             if is_copy(obj):
                 remove_copy(obj)
                 continue

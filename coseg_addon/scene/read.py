@@ -6,6 +6,7 @@ from ..engine.mesh import Mesh
 from .appearance import Appearance
 from .bake import with_colour
 from .geometry import by_owner, join_pieces
+from .images import release
 from .pieces import read_pieces
 from .shapes import SceneShape
 
@@ -21,6 +22,10 @@ def read_shape(shape: SceneShape, colour: bool = True) -> Reading:
     """The shape as the viewport shows it. Without `colour`, only its geometry."""
     with read_pieces(shape) as pieces:
         mesh = join_pieces(pieces)
-        mesh, warnings = with_colour(mesh, Appearance(pieces)) if colour else (mesh, [])
+        warnings: list[str] = []
+        if colour:
+            appearance = Appearance(pieces)
+            mesh, warnings = with_colour(mesh, appearance)
+            release(appearance.images)
         firsts = tuple((obj.name, own[0].first_face) for obj, own in by_owner(pieces).items())
         return Reading(mesh, firsts, tuple(warnings))

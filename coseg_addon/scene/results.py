@@ -14,7 +14,7 @@ from .attributes import read_array, read_on_faces, remove_attribute, write_attri
 from .copies import copy_of, ensure_copy, holders_of, remove_copy
 from .geometry import by_owner, face_range, join_pieces
 from .groups import seed_groups
-from .looks import COLOUR, CONFIDENCE, WHITE, look_of, paint_faces, shield_exports, show_on
+from .looks import COLOUR, CONFIDENCE, WHITE, Look, look_of, paint_faces, shield_exports, show_on
 from .modes import object_mode
 from .pieces import Piece, read_pieces, settled_mesh
 from .placement import Vote, by_mesh, disagree, face_sources, vote
@@ -44,14 +44,14 @@ def write_result(
     """Store a result for the faces of `read_shape`. Returns notes for the user."""
     result = StoredResult(np.asarray(faces, int), confidence, tuple(parts), tuple(colours))
     notes = []
-    with object_mode(), read_pieces(shape, trace=True) as pieces:
+    with object_mode([shape]), read_pieces(shape, trace=True) as pieces:
         geometry = join_pieces(pieces)
         if len(faces) != geometry.face_count:
             raise CosegError(
                 f"it now has {geometry.face_count:,} faces, but its result is for "
                 f"{len(faces):,}. Segment it again."
             )
-        look = next((look_of(obj.data) for obj in result_objects(shape)), "ORIGINAL")
+        look: Look = next((look_of(obj.data) for obj in result_objects(shape)), "ORIGINAL")
         for sharing in by_mesh(pieces):
             notes += _write_shared(sharing, geometry, result)
         for obj in result_objects(shape):

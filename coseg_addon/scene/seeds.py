@@ -10,7 +10,7 @@ from ..engine.arrays import norm
 from ..engine.mesh import Mesh
 from .attributes import positions
 from .clicks import anchor_clicks, live_clicks
-from .copies import editable_holders, ensure_copy
+from .copies import ensure_copy
 from .geometry import by_owner, join_pieces
 from .groups import (
     add_to_seed_group,
@@ -20,7 +20,7 @@ from .groups import (
     seed_vertices,
     user_groups,
 )
-from .modes import object_mode
+from .modes import editing, object_mode
 from .pieces import Piece, read_pieces, transform
 from .shapes import SceneShape, has_own_mesh
 from .spots import Spot, find_spots, seed_points
@@ -38,7 +38,7 @@ class Marker:
 
 def add_seed(shape: SceneShape, part: str, points: np.ndarray | list) -> None:
     """One click (3,) or one stroke (n, 3), at the surface nearest to these world points."""
-    with object_mode(), read_pieces(shape) as pieces:
+    with object_mode([shape]), read_pieces(shape) as pieces:
         geometry = join_pieces(pieces)
         seed = Seed.at_points(geometry, part, points)
         for own in by_owner(pieces).values():
@@ -50,7 +50,7 @@ def add_seed(shape: SceneShape, part: str, points: np.ndarray | list) -> None:
 
 def remove_seeds(shape: SceneShape, point: np.ndarray | list, radius: float) -> int:
     """Remove every seed that has a spot within `radius` of a world point. Returns how many."""
-    with object_mode():
+    with object_mode([shape]):
         with read_pieces(shape, trace=True) as pieces:
             geometry = join_pieces(pieces)
             spots = find_spots(pieces, geometry)
@@ -61,8 +61,8 @@ def remove_seeds(shape: SceneShape, point: np.ndarray | list, radius: float) -> 
 
 
 def clear_seeds(shape: SceneShape) -> None:
-    with object_mode():
-        for obj in editable_holders([shape]):
+    with editing([shape]) as holders:
+        for obj in holders:
             record = load_record(obj.data)
             for part in seed_groups(obj, record):
                 remove_seed_group(obj, record, part)
@@ -88,7 +88,7 @@ def adoptable_groups(shape: SceneShape) -> list[str]:
 def adopt_group(shape: SceneShape, group: str, part: str | None = None) -> bool:
     """Copy a vertex group into the seeds of a part, by default its namesake. False if empty."""
     adopted = False
-    with object_mode():
+    with object_mode([shape]):
         for obj in filter(has_own_mesh, shape.objects):
             if group not in obj.vertex_groups:
                 continue

@@ -1,13 +1,18 @@
 """What the base colour of a node material is, whatever its shaders."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import bpy
 
-Node = bpy.types.Node
-Socket = bpy.types.NodeSocket
+Node: TypeAlias = bpy.types.Node
+Socket: TypeAlias = bpy.types.NodeSocket
 
 _INVISIBLE = ("BSDF_TRANSPARENT", "HOLDOUT")
+
+
+def output_node(tree: bpy.types.NodeTree) -> Node:
+    return tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
 
 
 def surface_input(material: bpy.types.Material | None) -> Socket | None:
@@ -16,8 +21,7 @@ def surface_input(material: bpy.types.Material | None) -> Socket | None:
         return None
     if bpy.app.version < (5, 0) and not material.use_nodes:
         return None
-    tree = material.node_tree
-    output = tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE")
+    output = output_node(material.node_tree)
     return output.inputs["Surface"] if output and source(output.inputs["Surface"]) else None
 
 
@@ -51,15 +55,21 @@ def deciding_input(node: Node) -> Socket | None:
     if node.type not in ("MIX_SHADER", "ADD_SHADER"):
         return None
     feeds = [(socket, source(socket)) for socket in node.inputs if socket.type == "SHADER"]
-    shown = [(socket, feed) for socket, feed in feeds if feed and feed.node.type not in _INVISIBLE]
+    shown = [
+        (socket, feed.node) for socket, feed in feeds if feed and feed.node.type not in _INVISIBLE
+    ]
     if node.type == "ADD_SHADER" and shown:
-        return min(shown, key=lambda pair: pair[1].node.type in ("EMISSION", "BSDF_GLOSSY"))[0]
+        return min(shown, key=lambda pair: pair[1].type in ("EMISSION", "BSDF_GLOSSY"))[0]
     return shown[0][0] if len(shown) == 1 else None
 
 
-def upstream(socket: Socket, seen: set[Node] | None = None) -> Iterator[Node]:
-    """Every node that the base colour at this input depends on, inside groups too."""
-    seen = set() if seen is None else seen
+def colour_nodes(material: bpy.types.Material | None) -> list[Node]:
+    """Every node that the base colour depends on, inside groups too, from the output back."""
+    surface = surface_input(material)
+    return list(_upstream(surface, set())) if surface else []
+
+
+def _upstream(socket: Socket, seen: set[Node]) -> Iterator[Node]:
     feed = source(socket)
     if feed is None or feed.node in seen:
         return
@@ -67,7 +77,7 @@ def upstream(socket: Socket, seen: set[Node] | None = None) -> Iterator[Node]:
     seen.add(node)
     yield node
     for following in followed_inputs(node):
-        yield from upstream(following, seen)
+        yield from _upstream(following, seen)
 
 
 def followed_inputs(node: Node) -> list[Socket]:

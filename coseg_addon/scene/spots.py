@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import bpy
 import numpy as np
@@ -35,7 +36,7 @@ class Spot:
 
 def find_spots(pieces: list[Piece], geometry: Mesh) -> list[Spot]:
     """Each click, stroke and connected cluster of other vertices. The pieces must be traced."""
-    spots = []
+    spots: list[Spot] = []
     with temporary_data() as keep:
         for owner, own in by_owner(pieces).items():
             surface = _Surface(own, geometry)
@@ -94,25 +95,24 @@ def _spots_of(holder: bpy.types.Object, mesh: bpy.types.Mesh, surface: _Surface)
     record = load_record(mesh)
     members = seed_vertices(holder, mesh, record)
     clicks = live_clicks(record, positions(mesh), members)
+    traced = cache(lambda: _Traced(holder, mesh, surface))
     strokes = defaultdict(list)
     for click in clicks:
         if is_for(click, holder):
             strokes[click.stroke].append(click)
     for stroke, own in strokes.items():
-        if seed := _merged([surface.at_click(click) for click in own]):
+        if seed := _merged([surface.at_click(c) or traced().near_click(c) for c in own]):
             yield Spot(seed, holder, np.array([click.anchor for click in own]), stroke)
 
-    by_hand = None
     for part, vertices in members.items():
         unclicked = np.setdiff1d(vertices, [c.anchor for c in clicks if c.part == part])
         for cluster in _clusters(mesh, unclicked):
-            by_hand = by_hand or _ByHand(holder, mesh, surface)
-            if seed := by_hand.seed(part, cluster):
+            if seed := traced().on_cluster(part, cluster):
                 yield Spot(seed, holder, cluster)
 
 
-class _ByHand:
-    """Seeds for clusters of vertices: on the faces that they span, else on themselves."""
+class _Traced:
+    """Finds the holder's vertices on the surface, through the faces that modifiers made."""
 
     def __init__(self, holder: bpy.types.Object, mesh: bpy.types.Mesh, surface: _Surface) -> None:
         self._surface, self._origins = surface, surface.origins(holder)
@@ -121,7 +121,20 @@ class _ByHand:
         self._sizes = np.bincount(self._corner_faces)
         self._in_order = holder == surface.pieces[0].owner and surface.pieces[0].in_order
 
-    def seed(self, part: str, cluster: np.ndarray) -> Seed | None:
+    def near_click(self, click: Click) -> Seed | None:
+        """For a click whose surface has moved away, as when a new modifier rounds it off."""
+        surface = self._surface
+        faces = self._corner_faces[self._corner_vertices == click.anchor]
+        around = np.flatnonzero(np.isin(self._origins, faces))
+        if not len(around):
+            return None
+        centres = surface.geometry.vertices[surface.triangles[around]].mean(axis=1)
+        point = transform(surface.pieces[0].owner_matrix, np.array(click.point))
+        nearest = around[[norm(centres - point).argmin()]]
+        return Seed(click.part, nearest + surface.first_triangle, np.full((1, 3), 1 / 3))
+
+    def on_cluster(self, part: str, cluster: np.ndarray) -> Seed | None:
+        """On the faces that the vertices span, and on the other vertices themselves."""
         corners = np.flatnonzero(np.isin(self._corner_vertices, cluster))
         vertices, faces = self._corner_vertices[corners], self._corner_faces[corners]
         touched, counts = np.unique(faces, return_counts=True)

@@ -24,7 +24,8 @@ class State:
 
 def shape_state(shape: SceneShape) -> State:
     """It changes nothing and never raises."""
-    seeded, labelled, colours, problem = [], [], {}, ""
+    seeded, labelled, problem = [], [], ""
+    colours: dict[str, Colour] = {}
     for holder in (holder for obj in shape.objects for holder in holders_of(obj)):
         try:
             record = load_record(holder.data)

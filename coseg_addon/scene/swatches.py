@@ -5,8 +5,9 @@ import numpy as np
 from .appearance import Appearance
 from .raster import bounds
 
-_EDGE = 6  # of 255, between neighbouring pixels; less is a gradient, or dither
-_WIDEST_GRADIENT = 24 / 255  # from a triangle's centre to its corners
+# Strides in pixels, and the step (of 255) that is an edge at each: a sharp one, or a soft one.
+_EDGES = ((1, 6), (8, 18))
+_WIDEST_GRADIENT = 48 / 255  # from a triangle's centre to its corners; palettes shade this much
 _MOST_PATTERNED = 1e-4  # share of the surface
 
 
@@ -24,25 +25,28 @@ def only_swatches(appearance: Appearance, areas: np.ndarray) -> bool:
         if areas[patterned].sum() > _MOST_PATTERNED * areas.sum():
             return False
         pixels = appearance.pixels(paint.lookup.image)
-        patterned[chosen] |= _spans_an_edge(pixels, appearance.uv[chosen], paint.lookup.extension)
+        uv, repeats = appearance.uv[chosen], paint.lookup.extension == "REPEAT"
+        for stride, step in _EDGES:
+            coarse = pixels[stride // 2 :: stride, stride // 2 :: stride]
+            if coarse.size:
+                patterned[chosen] |= _spans_an_edge(coarse, step, uv, repeats)
     return bool(areas[patterned].sum() <= _MOST_PATTERNED * areas.sum())
 
 
-def _spans_an_edge(pixels: np.ndarray, uv: np.ndarray, extension: str) -> np.ndarray:
+def _spans_an_edge(pixels: np.ndarray, step: int, uv: np.ndarray, repeats: bool) -> np.ndarray:
     """Whether each triangle's box holds a step in colour, by summed-area tables of the steps."""
     size = np.array(pixels.shape[1::-1])
     low, high = bounds(uv)
-    tile = np.floor((low + high) / 2) if extension == "REPEAT" else 0
+    tile = np.floor((low + high) / 2) if repeats else 0
     first, last = np.floor((low - tile) * size + 0.5), np.floor((high - tile) * size - 0.5)
-    outside = ((first < 0) | (last >= size)).any(axis=1) & (last > first).any(axis=1)
+    spans = ((first < 0) | (last >= size)).any(axis=1) & (last > first).any(axis=1)
     first = first.clip(0, size - 1).astype(int)
     (left, bottom), (right, top) = first.T, last.clip(first, size - 1).astype(int).T
-    spans = outside
     for axis in (0, 1):
-        steps = np.abs(np.diff(pixels.astype(np.int16), axis=axis)) > _EDGE
+        steps = np.abs(np.diff(pixels.astype(np.int16), axis=axis)) > step
         steps = steps[..., 0] | steps[..., 1] | steps[..., 2]
         table = np.pad(steps.cumsum(axis=1, dtype=np.int32).cumsum(axis=0), ((1, 0), (1, 0)))
         up, across = top + axis, right + 1 - axis
         inside = table[up, across] - table[bottom, across] - table[up, left] + table[bottom, left]
-        spans = spans | (inside > 0)
+        spans |= inside > 0
     return spans

@@ -133,6 +133,13 @@ def test_a_small_logo_on_huge_triangles_is_not_taken_for_a_swatch():
     assert_colours(mesh, [(103 / 256, 33 / 256), (0.5, 0.5)], [RED, GREEN])
 
 
+def test_nor_is_a_soft_spot():
+    y, x = np.mgrid[:256, :256]
+    spot = np.exp(-((x - 128) ** 2 + (y - 40) ** 2) / 30**2)[..., None]
+    mesh = mesh_of(grid_with(image_material(add_image(GREEN + spot * np.subtract(RED, GREEN)))))
+    assert_colours(mesh, [(0.5, 40 / 256), (0.5, 0.9)], [RED, GREEN])
+
+
 def test_without_uvs_an_image_gives_its_corner(route):
     material = image_material()
     texture_node(material).extension = "EXTEND"
@@ -399,3 +406,17 @@ def test_cosegs_own_colours_are_never_appearance(route, layer):
         grid.data.attributes.default_color_name = "coseg_color"
     assert mesh_of(bare).colours is None
     assert_colours(mesh_of(painted), QUARTERS, before)
+
+
+def test_a_file_past_the_limit_is_refused_without_decoding_it(tmp_path):
+    Image.new("1", (20_000, 8)).save(tmp_path / "wide.png")
+    image = bpy.data.images.load(str(tmp_path / "wide.png"))
+    with pytest.raises(CosegError, match="20000 x 8"):
+        mesh_of(grid_with(image_material(image)))
+    assert not image.has_data
+
+
+def test_a_batch_does_not_keep_decoded_images(route):
+    image = add_image()
+    mesh_of(grid_with(route(image_material(image))))
+    assert not image.has_data

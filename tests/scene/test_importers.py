@@ -273,3 +273,34 @@ def test_opening_a_blend_file_runs_none_of_its_scripts(tmp_path):
     path.write_text("no")
     with pytest.raises(CosegError, match=r"A\.BLEND cannot be read"):
         open_blend(path)
+
+
+@pytest.mark.parametrize("suffix", [".obj", ".gltf"])
+def test_a_file_whose_image_is_missing_says_so(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    if suffix == ".obj":
+        (tmp_path / "a.mtl").write_text("newmtl skin\nmap_Kd gone.png\n")
+        path.write_bytes(b"mtllib a.mtl\nusemtl skin\n" + write_obj(SOUND))
+    else:
+        gltf = json.loads(write_gltf(SOUND))
+        gltf["meshes"][0]["primitives"][0]["material"] = 0
+        gltf["materials"] = [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]
+        path.write_text(
+            json.dumps(gltf | {"textures": [{"source": 0}], "images": [{"uri": "gone.png"}]})
+        )
+    reading = read_shape(import_model(path, "a").shape)
+    assert "gone.png" in reading.warnings[0]
+    assert np.ptp(reading.mesh.colours) < 0.01, "grey or white"
+
+
+def test_restored_faces_keep_the_normals_and_shape_keys_of_the_file(tmp_path):
+    (tmp_path / "a.gltf").write_bytes(write_gltf(TRIANGLES))
+    model = import_model(tmp_path / "a.gltf", "a")
+    data = model.shape.objects[0].data
+    corner = data.loops[data.polygons[-1].loop_start]
+    place = data.vertices[corner.vertex_index].co
+    # The file uses its positions as normals, which Blender clips to 1 on each axis.
+    np.testing.assert_allclose(corner.normal, np.sign(place) / np.sqrt(3), atol=1e-3)
+    data.shape_keys.key_blocks[1].value = 1
+    posed = read_shape(model.shape).mesh.vertices
+    np.testing.assert_allclose(posed, [2 * vertex.co for vertex in data.vertices], atol=1e-5)

@@ -301,3 +301,13 @@ def test_edit_mode_is_read_as_edited_and_left_as_it_was(make):
 def test_a_result_for_other_faces_is_refused():
     with pytest.raises(CosegError, match=r"^Cube: it now has 6 faces, but its result is for 2"):
         write_result(shape_of(add_cube()), np.zeros(2), np.zeros(2), ["a"], [RED])
+
+
+def test_writing_does_not_interrupt_the_editing_of_another_shape():
+    cube, other = add_cube(), add_grid()
+    bpy.context.view_layer.objects.active = other
+    bpy.ops.object.mode_set(mode="EDIT")
+    edited = bmesh.from_edit_mesh(other.data)
+    assert_on_original(cube, lambda x, y, z: z > 0.9, TOP)
+    show([shape_of(cube)], "PARTS")
+    assert edited.is_valid

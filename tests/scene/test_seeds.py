@@ -154,3 +154,10 @@ def test_adopting_copies_the_core_of_a_group():
 def test_a_point_far_off_the_surface_is_refused():
     with pytest.raises(CosegError, match=r"^Cube: .*far off the surface"):
         add_seed(shape_of(add_cube()), "a", (0, 0, 5))
+
+
+def test_a_click_stays_on_a_surface_that_a_new_modifier_rounds_off():
+    cube = add_cube()
+    add_seed(shape_of(cube), "a", (0.9, 0.9, 1))
+    cube.modifiers.new("Smooth", "SUBSURF").levels = 3
+    np.testing.assert_allclose(seeds_of(cube)[0][1], [(0.5, 0.5, 0.5)], atol=0.1)

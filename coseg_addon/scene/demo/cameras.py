@@ -112,7 +112,7 @@ def _lens_colours(design: Design, points: np.ndarray) -> np.ndarray:
 def _seed_faces(design: Design, centres: np.ndarray, labels: np.ndarray) -> list[int]:
     """One in the middle of each print and each button, and one on top of each lens barrel."""
     aims = [(_BUTTON, button.centre) for button in design.buttons]
-    aims += [(_LENS, np.add(lens.centre, (0, 0, lens.half[2]))) for lens in design.lenses]
+    aims += [(_LENS, (*lens.centre[:2], lens.centre[2] + lens.half[2])) for lens in design.lenses]
     aims += [(_SCREEN, (design.screen.x, 0, design.screen.z))]
     aims += [(_LOGO, (design.logo.x, 0, design.logo.z - 0.5 * design.logo.half_height))]
     faces = []

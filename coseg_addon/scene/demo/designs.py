@@ -21,7 +21,8 @@ class Solid:
 
     def distance(self, points: np.ndarray) -> np.ndarray:
         """Signed, from points (n, 3)."""
-        offsets, half = np.abs(points - np.float32(self.centre)).T, np.float32(self.half)
+        centre, half = np.array([self.centre, self.half], np.float32)
+        offsets = np.abs(points - centre).T
         if self.axis is not None:
             a, b = (self.axis + 1) % 3, (self.axis + 2) % 3
             offsets = np.stack([np.hypot(offsets[a], offsets[b]), offsets[self.axis]])

@@ -19,6 +19,7 @@ from ..attributes import (
     corner_faces,
     corner_vertices,
     face_sizes,
+    read_array,
     read_attribute,
     write_attribute,
 )
@@ -74,6 +75,10 @@ def restore_faces(mesh: bpy.types.Mesh, faces: Faces, attributes: dict[str, np.n
             order = kept if domain == "CORNER" else corner_faces(mesh)[kept[first_corners]]
             layers[name] = attribute.data_type, domain, values[order]
 
+    normals = None
+    if mesh.has_custom_normals and mesh.loops:
+        normals = read_array(mesh.corner_normals, "vector", np.float32, 3)[kept]
+
     _copy_vertices(mesh, mended.copied)
     mesh.loops.add(len(mended.corners) - len(mesh.loops))
     mesh.polygons.add(len(mended.sizes) - len(mesh.polygons))
@@ -82,8 +87,8 @@ def restore_faces(mesh: bpy.types.Mesh, faces: Faces, attributes: dict[str, np.n
     mesh.update(calc_edges=True)
     for name, layer in layers.items():
         write_attribute(mesh, name, *layer)
-    if mesh.has_custom_normals:  # they are relative to the faces that were there
-        mesh.normals_split_custom_set(np.zeros((len(mesh.loops), 3)))
+    if normals is not None:  # they are stored relative to the faces that were there
+        mesh.normals_split_custom_set(normals)
 
 
 @contextmanager
@@ -93,7 +98,7 @@ def keeping_faces() -> Iterator[None]:
     The glTF and FBX importers always call it, and have neither an option nor a hook before it.
     Blender finds its own methods before a class's attributes, so only `__getattribute__` sees it.
     """
-    dropped = []
+    dropped: list[tuple] = []
 
     def validate(mesh: bpy.types.Mesh, **options: Any) -> bool:
         faces = Faces(corner_vertices(mesh), face_sizes(mesh))
