@@ -111,3 +111,16 @@ def test_a_saved_model_labels_new_shapes_in_its_colours_keeping_few(flags, tmp_p
     assert [parts_of(name) for name in names] == [HALVES] * 5
     assert bpy.context.scene.coseg.parts["left"].colour[:] == (1, 0.5, 0)
     assert len(session.worker().shapes) == 2
+
+
+@pytest.mark.skipif(not os.environ.get("COSEG_TEST_VISION"), reason="set COSEG_TEST_VISION=1")
+def test_image_features_from_the_download_button_to_a_saved_model(flags, tmp_path, monkeypatch):
+    monkeypatch.setenv("COSEG_WEIGHTS", str(tmp_path))
+    monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)
+    bpy.ops.coseg.download_weights()
+    bpy.context.scene.coseg.vision = True
+    bpy.ops.coseg.segment()
+    assert [parts_of(name) for name in flags] == [HALVES] * 3
+    bpy.ops.coseg.save_model(filepath=str(tmp_path / "flags.coseg"))
+    bpy.ops.coseg.load_model(filepath=str(tmp_path / "flags.coseg"))
+    assert bpy.context.scene.coseg.model_needs_vision
