@@ -51,25 +51,50 @@ def label_points(
 
     `colour_at` can give sharper colours than the mesh's own. It is asked only near borders.
     """
-    mesh, band = shape.mesh, _band(shape, result.cells)
-    labels = np.empty(len(triangles), result.cells.dtype)
-    for start in range(0, len(triangles), _CHUNK):
-        chunk = slice(start, start + _CHUNK)
-        cells = shape.cells.locate(triangles[chunk], barycentric[chunk])
-        labels[chunk] = result.cells[cells]
-        if band is None:
-            continue
-        near = np.flatnonzero(band.row[cells] >= 0)
-        rows, near = band.row[cells[near]], near + start
-        under, weights = triangles[near], barycentric[near]
-        spokes = mesh.vertices[mesh.triangles[under]] - band.centres[rows, None]
-        offsets = np.einsum("nc,ncd->nd", weights, spokes.astype(np.float32))
+    return PointLabels(shape, result, colour_at).at(triangles, barycentric)
+
+
+class PointLabels:
+    """`label_points`, prepared once for many queries."""
+
+    def __init__(self, shape: Shape, result: Result, colour_at: ColourAt | None = None) -> None:
+        self._shape, self._cells = shape, result.cells
+        self._colour_at = colour_at or shape.mesh.colours_at
+        grids = shape.cells.grids
+        lowest = np.minimum.reduceat(result.cells, grids.first)
+        whole = lowest == np.maximum.reduceat(result.cells, grids.first)
+        self._band = _band(shape, result.cells, whole)
+        if self._band is not None:
+            whole[shape.cells.triangle[self._band.row >= 0]] = False
+        self._parts = lowest[grids.of_mesh]
+        self.varied = ~whole[grids.of_mesh]  # (T,) the triangles that may hold several parts
+
+    def at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
+        labels, varied = self._parts[triangles], np.flatnonzero(self.varied[triangles])
+        for points in np.split(varied, range(_CHUNK, len(varied), _CHUNK)):
+            cells = self._shape.cells.locate(triangles[points], barycentric[points])
+            labels[points] = self._cells[cells]
+            if self._band is not None:
+                rows = self._band.row[cells]
+                near, rows = points[rows >= 0], rows[rows >= 0]
+                labels[near] = self._contest(self._band, rows, triangles[near], barycentric[near])
+        return labels
+
+    def _contest(
+        self, band: _Band, rows: np.ndarray, triangles: np.ndarray, barycentric: np.ndarray
+    ) -> np.ndarray:
+        mesh = self._shape.mesh
+        spokes = mesh.vertices[mesh.triangles[triangles]] - band.centres[rows, None]
+        offsets = np.einsum("nc,ncd->nd", barycentric, spokes.astype(np.float32))
         odds = band.odds[rows] + dot(band.slopes[rows], offsets[:, None])
-        seen = (colour_at or mesh.colours_at)(under, weights)
-        if band.palettes is not None and seen is not None:
-            odds -= _misfit(to_lab(seen), *(values[rows] for values in band.palettes))
-        labels[near] = band.parts[rows, odds.argmax(axis=1)]
-    return labels
+        if band.palettes is not None:
+            # Where the runner-up is further behind than colour can make up, it is not looked up.
+            close = (odds.max(axis=1, keepdims=True) - odds < _COLOUR_SAY).sum(axis=1) > 1
+            colours = self._colour_at(triangles[close], barycentric[close])
+            if colours is not None:
+                palettes = (values[rows[close]] for values in band.palettes)
+                odds[close] -= _misfit(to_lab(colours), *palettes)
+        return band.parts[rows, odds.argmax(axis=1)]
 
 
 def _misfit(colours: np.ndarray, swatches: np.ndarray, spreads: np.ndarray) -> np.ndarray:
@@ -83,10 +108,10 @@ def _misfit(colours: np.ndarray, swatches: np.ndarray, spreads: np.ndarray) -> n
     return np.minimum(misfit - misfit.min(axis=1, keepdims=True), _COLOUR_SAY)
 
 
-def _band(shape: Shape, labels: np.ndarray) -> _Band | None:
+def _band(shape: Shape, labels: np.ndarray, whole: np.ndarray) -> _Band | None:
     cells = shape.cells
     on_border = np.zeros(len(cells), bool)
-    on_border[_loose_borders(cells, labels)] = True
+    on_border[_loose_borders(cells, labels, whole)] = True
     if not on_border.any():
         return None
     in_band = _grown(cells, on_border, _BAND_RINGS)
@@ -118,11 +143,13 @@ def _band(shape: Shape, labels: np.ndarray) -> _Band | None:
     )
 
 
-def _loose_borders(cells: Cells, labels: np.ndarray) -> np.ndarray:
-    """The links (n, 2) between parts that follow nothing in the model itself."""
+def _loose_borders(cells: Cells, labels: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """The links (n, 2) between parts that follow nothing in the model itself.
+
+    `whole` says which triangles have one part in all their cells.
+    """
     between = np.flatnonzero(labels[cells.links[:, 0]] != labels[cells.links[:, 1]])
     links, grids = cells.links[between], cells.grids
-    whole = np.minimum.reduceat(labels, grids.first) == np.maximum.reduceat(labels, grids.first)
     sides = cells.triangle[links]
     large = grids.columns[sides] * grids.rows[sides] >= _LARGE_FACE
     firm = (
@@ -157,7 +184,8 @@ def _neighbours(
 def _rivals(labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nearest few parts (B, R) among neighbours (B, K), and who belongs to each (B, R, K)."""
     left = weights > 0
-    parts, members = [], []
+    parts: list[np.ndarray] = []
+    members = []
     while len(parts) < _RIVALS and left.any():
         parts.append(labels[np.arange(len(labels)), left.argmax(axis=1)])
         members.append(left & (labels == parts[-1][:, None]))

@@ -53,7 +53,7 @@ def _select(mesh: bpy.types.Mesh, faces: np.ndarray) -> None:
         ("vert", "POINT", len(mesh.vertices)),
         ("edge", "EDGE", len(mesh.edges)),
     ):
-        used = np.compress(corners, read_attribute(mesh, f".corner_{kind}"))
+        used = np.asarray(read_attribute(mesh, f".corner_{kind}"))[corners]
         selected = np.bincount(used, minlength=count) > 0
         write_attribute(mesh, f".select_{kind}", "BOOLEAN", domain, selected)
     mesh.update()
@@ -68,7 +68,7 @@ def make_vertex_groups(shapes: Iterable[SceneShape]) -> None:
             stale = set(mesh.get(_OUR_GROUPS, ())) & set(groups.keys())
             taken = {*groups.keys(), *mesh.attributes.keys(), *_bones(obj)} - stale
             vertices, parts = corner_vertices(mesh), result.faces[corner_faces(mesh)]
-            made = []
+            made: list[str] = []
             for part in np.unique(result.faces):
                 name = _free_name(result.parts[part], taken.union(made))
                 group = groups.get(name) or groups.new(name=name)

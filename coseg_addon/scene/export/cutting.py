@@ -14,7 +14,7 @@ from ..results import result_objects, store_result, stored_result
 from ..shapes import SceneShape
 from .editing import PART, corner_normals, hold_normals, release_normals, take_parts
 from .knife import cut_mesh
-from .labels import Detail, Labels, read_labels
+from .labels import Detail, Labels
 from .outlines import Outline, trace
 
 RESOLUTION = 1000  # steps along the root of the shape's area: a texel or so of a 1024 px map
@@ -25,9 +25,10 @@ def find_outlines(pieces: list[Piece], labels: Labels) -> dict[Piece, list[Outli
     """The outlines on each piece that has some."""
     mesh = join_pieces(pieces)
     step = np.sqrt(mesh.triangle_areas().sum()) / RESOLUTION
+    varied = np.flatnonzero(labels.varied)
     firsts = np.array([piece.first_triangle for piece in pieces])
     found: dict[Piece, list[Outline]] = {}
-    for outline in trace(mesh.vertices[mesh.triangles], step, labels.at):
+    for outline in trace(varied, mesh.vertices[mesh.triangles[varied]], step, labels.at):
         piece = pieces[np.searchsorted(firsts, outline.triangle, "right") - 1]
         found.setdefault(piece, []).append(outline)
     return found
@@ -36,7 +37,7 @@ def find_outlines(pieces: list[Piece], labels: Labels) -> dict[Piece, list[Outli
 def cut_faces(shape: SceneShape, detail: Detail) -> int:
     """Cut the shape's own meshes, and give the new faces their parts. Returns the faces added."""
     with object_mode(), read_pieces(shape, trace=True) as pieces:
-        labels = read_labels(pieces, detail)
+        labels = Labels(pieces, detail)
         outlines, holders = find_outlines(pieces, labels), result_objects(shape)
         for piece in outlines:
             if not piece.in_order or piece.owner not in holders:

@@ -11,7 +11,7 @@ from ..shapes import SceneShape
 from ..temporary import temporary_data
 from .copies import copy_pieces
 from .glb import write_glb
-from .labels import MAX_SIZE, Detail, Labels, WouldOverwrite, read_labels
+from .labels import MAX_SIZE, Detail, Labels, WouldOverwrite
 from .maps import write_maps
 from .obj import write_obj
 from .ply import write_ply
@@ -50,7 +50,7 @@ def write_files(
         stem.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".coseg-", dir=stem.parent.absolute()) as staging:
             with read_pieces(shape, trace=True) as pieces:
-                labels, staged = read_labels(pieces, detail), Path(staging, stem.name)
+                labels, staged = Labels(pieces, detail), Path(staging, stem.name)
                 notes = _write_meshes(pieces, labels, staged, formats, cut)
                 if set(formats) & set(_MAPS):
                     notes += write_maps(pieces, labels, staged, formats, size)

@@ -2,6 +2,7 @@
 
 import json
 import struct
+import typing
 from collections import defaultdict
 from pathlib import Path
 
@@ -43,7 +44,15 @@ def write_glb(copies: list[Copy], labels: Labels, path: Path) -> None:
                 export_skins=False,
                 export_morph=False,
             )
+    _forget_exporter_types()
     _name_nodes(path, dict(zip(names, parts, strict=True)), labels)
+
+
+def _forget_exporter_types() -> None:
+    """The exporter's annotations stay in the caches of `typing`, which outlive Python's shutdown
+    once scipy.stats is loaded. They keep the bpy 4 module alive, and the process hangs at exit."""
+    for clear in vars(typing)["_cleanups"]:
+        clear()
 
 
 def _name_nodes(path: Path, part_of_node: dict[str, int], labels: Labels) -> None:
@@ -51,7 +60,7 @@ def _name_nodes(path: Path, part_of_node: dict[str, int], labels: Labels) -> Non
     data = path.read_bytes()
     magic, version, _, length, kind = _HEADER.unpack_from(data)
     document, rest = json.loads(data[_HEADER.size :][:length]), data[_HEADER.size + length :]
-    primitives = defaultdict(list)
+    primitives: dict[int, list[dict]] = defaultdict(list)
     for node in document["nodes"]:
         if "mesh" in node:
             primitives[part_of_node[node["name"]]] += document["meshes"][node["mesh"]]["primitives"]

@@ -68,11 +68,11 @@ class _Knife:
         polygons = piece.faces[crossed - piece.first_triangle]
         members = np.flatnonzero(np.isin(piece.faces, polygons))
         winding = -1 if np.linalg.det(piece.matrix[:3, :3]) < 0 else 1
-        vertices, faces, replaced = list(self.editor.verts), list(self.editor.faces), {}
+        vertices, faces = list(self.editor.verts), list(self.editor.faces)
+        replaced = [faces[i] for i in np.unique(polygons) if len(faces[i].verts) > 3]
         for t, indices in zip(members.tolist(), piece.triangles()[members].tolist(), strict=True):
             face, corners = faces[piece.faces[t]], [vertices[i] for i in indices]
             if len(face.verts) > 3:
-                replaced[face] = None
                 face = self._face_in(face, corners[::winding])
                 corners = list(face.verts)[::winding]
             self.corners[t + piece.first_triangle] = corners

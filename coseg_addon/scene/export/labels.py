@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import bpy
 import numpy as np
 
-from ...engine import UNKNOWN, Result, Shape, label_points
-from ...engine.render import ColourAt
+from ...engine import UNKNOWN, Result, Shape
+from ...engine.texels import PointLabels
 from ...errors import CosegError
-from ...parts import Colour
 from ..appearance import Appearance
 from ..pieces import Piece
 from ..results import gather_result, result_objects
@@ -31,45 +31,53 @@ class Detail:
     parts: Sequence[str]  # the model's
 
 
-@dataclass(frozen=True, eq=False)
 class Labels:
-    """The parts of one shape."""
+    """The parts of one shape. Its pieces must have been read with `trace`, and stay valid."""
 
-    parts: Sequence[str]
-    colours: Sequence[Colour]
-    faces: np.ndarray  # (F,) index into `parts`
-    triangles: np.ndarray  # (T,) the same, of each face's triangles
-    detail: Detail | None
-    colour_at: ColourAt | None  # from the images themselves, not from the engine's smaller atlas
+    def __init__(self, pieces: list[Piece], detail: Detail | None) -> None:
+        stored = gather_result(pieces)
+        if stored is None or (stored.faces == UNKNOWN).any():
+            raise CosegError("it has no parts, or has changed since it got them. Segment it first.")
+        self.parts, self.colours, self.faces = stored.parts, stored.colours, stored.faces
+        self.detail, self._pieces = detail, pieces
+        faces = self.faces.astype(np.int16)
+        self._whole = np.concatenate([faces[piece.face_range][piece.faces] for piece in pieces])
+        if detail is not None and len(detail.analysed.mesh.triangles) != len(self._whole):
+            raise CosegError("it has changed since it was segmented. Segment it again.")
 
     def at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
-        """The part (n,) at surface points. A face that was changed since the run is one part."""
-        whole = self.triangles[triangles]
+        """The index into `parts` (n,) at surface points."""
+        labels = self._whole[triangles]
+        if len(points := np.flatnonzero(self.varied[triangles])):
+            fine = self._renumbering[self._fine.at(triangles[points], barycentric[points])]
+            labels[points] = np.where(fine == UNKNOWN, labels[points], fine)
+        return labels
+
+    @cached_property
+    def varied(self) -> np.ndarray:
+        """(T,) where `at` may differ from `faces`: never on a face relabelled since the run."""
         if self.detail is None:
-            return whole
-        analysed, result = self.detail.analysed, self.detail.result
+            return np.zeros(len(self._whole), bool)
+        mesh, result = self.detail.analysed.mesh, self.detail.result
+        faces = mesh.face_of_triangle
+        middles = self._fine.at(np.arange(len(faces)), np.full((len(faces), 3), 1 / 3, np.float32))
+        varied = self._fine.varied | (middles != result.faces[faces])
+        return varied & (self._renumbering[result.faces] == self.faces)[faces]
+
+    @cached_property
+    def _renumbering(self) -> np.ndarray:
+        assert self.detail is not None
         index = {part: i for i, part in enumerate(self.parts)}
-        renumber = np.array([index.get(part, -1) for part in self.detail.parts], np.int16)
-        unchanged = (renumber[result.faces] == self.faces)[analysed.mesh.face_of_triangle]
-        fine = renumber[label_points(analysed, result, triangles, barycentric, self.colour_at)]
-        return np.where(unchanged[triangles] & (fine >= 0), fine, whole)
+        return np.array([index.get(part, UNKNOWN) for part in self.detail.parts], np.int16)
 
-
-def read_labels(pieces: list[Piece], detail: Detail | None) -> Labels:
-    """The pieces must have been read with `trace`."""
-    stored = gather_result(pieces)
-    if stored is None or (stored.faces == UNKNOWN).any():
-        raise CosegError("it has no parts, or has changed since it got them. Segment it first.")
-    triangles = np.concatenate([stored.faces[piece.face_range][piece.faces] for piece in pieces])
-    if detail is not None and len(detail.analysed.mesh.triangles) != len(triangles):
-        raise CosegError("it has changed since it was segmented. Segment it again.")
-    colour_at = None
-    if detail is not None and detail.analysed.mesh.texture is not None:
-        appearance = Appearance(pieces, MAX_SIZE)
-        colour_at = appearance.colours_at if all(appearance.paints) else None
-    return Labels(
-        stored.parts, stored.colours, stored.faces, triangles.astype(np.int16), detail, colour_at
-    )
+    @cached_property
+    def _fine(self) -> PointLabels:
+        """Colours come from the images themselves where they can, not from the smaller atlas."""
+        assert self.detail is not None
+        analysed, result = self.detail.analysed, self.detail.result
+        appearance = Appearance(self._pieces, MAX_SIZE)
+        readable = analysed.mesh.texture is not None and all(appearance.paints)
+        return PointLabels(analysed, result, appearance.colours_at if readable else None)
 
 
 def labelled_objects(shapes: Iterable[SceneShape]) -> list[bpy.types.Object]:

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import TypeAlias
 
 import bpy
 import numpy as np
@@ -13,7 +14,8 @@ from ..temporary import Keep
 from .labels import Labels
 from .names import safe_names
 
-Look = bpy.types.Material | int  # a material, or the part whose colour stands in for none
+# A material, or the part whose colour stands in for none.
+Look: TypeAlias = bpy.types.Material | int
 
 
 def write_mtl(names: dict[Look, str], labels: Labels, path: Path, keep: Keep) -> list[str]:

@@ -15,7 +15,7 @@ LabelAt = Callable[[np.ndarray, np.ndarray], np.ndarray]  # triangles, barycentr
 TOLERANCE = 0.75  # in steps between samples: how far a cut may stray from the traced border
 _SPECK = 4  # steps; a smaller island, or a smaller triangle, is not worth new vertices
 _FEWEST_ROWS = 3
-_MOST_SAMPLES = 2**22  # labelled at once
+_MOST_SAMPLES = 2**19  # labelled at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,10 @@ class Outline:
     lines: list[np.ndarray]  # barycentrics (n, 3); an end on an edge has one weight of exactly 0
 
 
-def trace(corners: np.ndarray, step: float, label_at: LabelAt) -> Iterator[Outline]:
-    """The outline in each of the triangles (T, 3, 3) that holds several parts.
+def trace(
+    triangles: np.ndarray, corners: np.ndarray, step: float, label_at: LabelAt
+) -> Iterator[Outline]:
+    """The outline in each of the triangles (n,), with corners (n, 3, 3), that holds several parts.
 
     Samples stand in columns on the longest edge, and each column's rows share its height. So the
     rim of the grid is the rim of the triangle, and a needle costs only its length.
@@ -52,7 +54,7 @@ def trace(corners: np.ndarray, step: float, label_at: LabelAt) -> Iterator[Outli
         column, row = np.divmod(place, rows[owner])
         weights = _weights((column + 0.5) / columns[owner], (row + 0.5) / rows[owner], apex[owner])
         weights = np.take_along_axis(weights, np.argsort(order, axis=1)[owner], axis=1)
-        labels, first = label_at(large[owner], weights), np.flatnonzero(place == 0)
+        labels, first = label_at(triangles[large[owner]], weights), np.flatnonzero(place == 0)
         mixed = np.minimum.reduceat(labels, first) != np.maximum.reduceat(labels, first)
         for i, start in zip(batch[mixed], first[mixed], strict=True):
             grid = labels[start : start + counts[i]].reshape(columns[i], rows[i])
@@ -60,7 +62,7 @@ def trace(corners: np.ndarray, step: float, label_at: LabelAt) -> Iterator[Outli
             lines = [_simplified(chain / grid.shape, apex[i], plane) for chain in _chains(grid)]
             own = np.argsort(order[i])
             if kept := [line[:, own] for line in lines if line is not None]:
-                yield Outline(int(large[i]), plane[own], kept)
+                yield Outline(int(triangles[large[i]]), plane[own], kept)
 
 
 def _weights(along: np.ndarray, up: np.ndarray, apex: np.ndarray) -> np.ndarray:
@@ -92,19 +94,30 @@ def _chains(grid: np.ndarray) -> Iterator[np.ndarray]:
 
 def _simplified(chain: np.ndarray, apex: np.ndarray, plane: np.ndarray) -> np.ndarray | None:
     """A chain as few barycentrics, or None if it would cut off next to nothing."""
-    from skimage.measure import approximate_polygon
-
     # The middles of the walls lie closer to the true border than the corners of their stairs.
     chain = np.concatenate([chain[:1], (chain[1:] + chain[:-1]) / 2, chain[-1:]])
     weights = _weights(chain[:, 0], chain[:, 1], apex)
     points = weights @ plane
-    kept = approximate_polygon(points, TOLERANCE)
-    weights = weights[(points[:, None] == kept).all(axis=2).any(axis=1)]
+    weights = weights[_corners(points @ (1, 1j))]
     closed = (chain[0] == chain[-1]).all()
     along_edge = len(weights) == 2 and not weights.any(axis=0).all()
     if along_edge or (closed and (len(weights) < 4 or np.ptp(points, axis=0).max() < _SPECK)):
         return None
     return weights
+
+
+def _corners(points: np.ndarray) -> list[int]:
+    """Douglas-Peucker on complex points. scikit-image's takes half a second to import."""
+    kept, pending = [0], [len(points) - 1]
+    while pending:
+        offsets = points[kept[-1] : pending[-1] + 1] - points[kept[-1]]
+        along = (offsets / offsets[-1]).real.clip(0, 1) if offsets[-1] else 0
+        gaps = np.abs(offsets - along * offsets[-1])
+        if gaps.max() > TOLERANCE:
+            pending.append(kept[-1] + int(gaps.argmax()))
+        else:
+            kept.append(pending.pop())
+    return kept
 
 
 def triangulate(

@@ -21,7 +21,8 @@ _TAG = "property uchar red\nproperty uchar green\nproperty uchar blue\nproperty 
 def write_ply(copies: list[Copy], labels: Labels, path: Path, keep: Keep) -> None:
     """Blender's exporter would drop the faces' data, and blend the colours along each border."""
     copies = [_without_huge_faces(copy, keep) for copy in copies]
-    places, corners, sizes, vertex_parts = [], [], [], []
+    places: list[np.ndarray] = []
+    corners, sizes, vertex_parts = [], [], []
     for copy in copies:
         # A vertex on a border is written once for each of its parts.
         keys = corner_vertices(copy.mesh) * np.int64(256) + copy.parts[corner_faces(copy.mesh)]
