@@ -53,7 +53,7 @@ def write_blend(
             shapes.append(model.shape)
             report_progress(len(shapes) / (len(results) + 1))
         if from_files:
-            _arrange(shapes)
+            _look_at(_arrange(shapes))
             bpy.ops.object.select_all(action="SELECT")  # which makes them the sidebar's shapes
         show(shapes, "PARTS")
         for (source, _), shape in zip(results, shapes, strict=True):
@@ -112,8 +112,8 @@ def _use_parts(shape: SceneShape, options: Options) -> list[str]:
     return notes
 
 
-def _arrange(shapes: list[SceneShape]) -> None:
-    """Move the shapes into a grid, since most models stand on the origin. The first stays put."""
+def _arrange(shapes: list[SceneShape]) -> np.ndarray:
+    """Move the shapes into a grid, since most stand on the origin. Gives the box around it."""
     bpy.context.view_layer.update()
     boxes = [_box(shape) for shape in shapes]
     step = _SPACING * max(np.ptp(box, axis=0)[:2].max() for box in boxes)
@@ -123,6 +123,8 @@ def _arrange(shapes: list[SceneShape]) -> None:
         shift = (boxes[0] - box).mean(axis=0)[:2] + step * np.array([column, row])
         root = _one_root(shape)
         root.location[:2] = root.location[:2] + shift
+        box[:, :2] += shift
+    return np.stack([np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))])
 
 
 def _one_root(shape: SceneShape) -> bpy.types.Object:
@@ -158,7 +160,18 @@ def _prepare_interface(options: Options) -> None:
         settings.look = "PARTS"
     finally:
         unregister()
-    for screen in bpy.data.screens:
-        for area in screen.areas:
-            if area.type == "VIEW_3D":
-                area.spaces[0].shading.color_type = "VERTEX"
+    for viewport in _viewports():
+        viewport.shading.color_type = "VERTEX"
+
+
+def _look_at(box: np.ndarray) -> None:
+    distance = 1.5 * np.linalg.norm(box[1] - box[0])
+    for viewport in _viewports():
+        viewport.clip_start, viewport.clip_end = distance / 1000, distance * 100
+        viewport.region_3d.view_location = box.mean(axis=0)
+        viewport.region_3d.view_distance = distance
+
+
+def _viewports() -> list[bpy.types.SpaceView3D]:
+    areas = (area for screen in bpy.data.screens for area in screen.areas)
+    return [area.spaces[0] for area in areas if area.type == "VIEW_3D"]

@@ -1,6 +1,6 @@
 """In a worker: a source as the engine's mesh and annotation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,26 @@ class Loaded:
     first_faces: tuple[tuple[str, int], ...]  # of each object
     warnings: tuple[str, ...]
     uses: dict[str, str]  # the stamps of other files that it came from
+    lacks_texture: bool = False
+
+    @property
+    def texture_bytes(self) -> int:
+        texture = self.shape.mesh.texture
+        arrays = (texture.colour, texture.triangle, texture.barycentric) if texture else ()
+        return sum(array.nbytes for array in arrays)
+
+    def without_texture(self) -> "Loaded":
+        """Learning and labelling need none, and it is most of a textured shape's memory."""
+        if not self.texture_bytes:
+            return self
+        shape = replace(self.shape, mesh=replace(self.shape.mesh, texture=None))
+        return replace(self, shape=shape, lacks_texture=True)
+
+    def with_texture(self, model: Opened) -> "Loaded":
+        if not self.lacks_texture:
+            return self
+        shape = replace(self.shape, mesh=read_shape(model.shape).mesh)
+        return replace(self, shape=shape, lacks_texture=False)
 
 
 def settings(options: Options) -> Settings:

@@ -6,7 +6,6 @@ read once. That store is only a cache: after a crash, whatever is missing is rea
 
 import pickle
 import zlib
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,8 @@ from .opening import opened
 from .options import FILE_EXPORTS, ModelFacts, Options
 from .output import Outcome, Staged
 from .sources import LabelFile, Source
+
+MOST_TEXTURE_BYTES = 400_000_000  # kept in one worker; past that, a picture costs a second bake
 
 
 @dataclass
@@ -51,8 +52,12 @@ def choose_learners(sources: list[Source], options: Options) -> list[str]:
 
 def hold(source: Source, options: Options) -> tuple[dict[str, str], bytes | None]:
     """Analyse a shape and keep it. Gives the files that it uses, and a copy for `borrow`."""
-    loaded = _memory.held[source.name] = _load(source, options)
-    copy = (loaded.shape, loaded.annotation)
+    loaded = _load(source, options)
+    bare = loaded.without_texture()
+    wanted = options.exports.intersection(["html", *FILE_EXPORTS])
+    kept = sum(other.texture_bytes for other in (*_memory.held.values(), loaded))
+    _memory.held[source.name] = loaded if wanted and kept <= MOST_TEXTURE_BYTES else bare
+    copy = (bare.shape, bare.annotation)
     return loaded.uses, None if _memory.learns else pickle.dumps(copy, pickle.HIGHEST_PROTOCOL)
 
 
@@ -64,7 +69,7 @@ def learn(sources: list[Source], options: Options, parts: list[str]) -> tuple[Mo
     shapes, annotations = {}, {}
     for source in sources:
         if source.name not in _memory.lent:
-            loaded = _memory.held.get(source.name) or _load(source, options)
+            loaded = (_memory.held.get(source.name) or _load(source, options)).without_texture()
             _memory.lent[source.name] = loaded.shape, loaded.annotation
         shapes[source.name], annotations[source.name] = _memory.lent.pop(source.name)
     model = engine.learn(shapes, annotations, settings(options), parts, report_progress)
@@ -97,29 +102,27 @@ def current_model() -> Model:
 
 def finish(source: Source, options: Options, staging: Path) -> Outcome:
     """Label a shape and write its files below `staging`."""
-    model, loaded = current_model(), _memory.held.pop(source.name, None)
-    formats = [word for word in FILE_EXPORTS if word in options.exports]
+    model, loaded, exports = current_model(), _memory.held.pop(source.name, None), options.exports
+    formats = [word for word in FILE_EXPORTS if word in exports]
     stem, notes = staging / source.stem, []
     stem.parent.mkdir(parents=True, exist_ok=True)
-    with opened(source) if formats or not loaded else nullcontext() as imported:
-        if imported:
-            loaded = loaded or load(source, imported, options)
-        assert loaded
+    if loaded and not formats and not (loaded.lacks_texture and "html" in exports):
         result = engine.label(model, source.name, loaded.shape, loaded.annotation)
-        if imported and formats:
-            from ..scene import export
-            from ..scene.results import write_result
+    else:
+        with opened(source) as own:
+            loaded = loaded.with_texture(own) if loaded else load(source, own, options)
+            result = engine.label(model, source.name, loaded.shape, loaded.annotation)
+            if formats:
+                from ..scene import export
+                from ..scene.results import write_result
 
-            write_result(
-                imported.shape, result.faces, result.confidence, model.parts, model.colours
-            )
-            detail = export.Detail(loaded.shape, result, model.parts)
-            cut = "cut" in options.exports
-            notes = export.write_files(imported.shape, stem, formats, detail, cut=cut).notes
-    if "seg" in options.exports:
+                write_result(own.shape, result.faces, result.confidence, model.parts, model.colours)
+                detail, cut = export.Detail(loaded.shape, result, model.parts), "cut" in exports
+                notes = export.write_files(own.shape, stem, formats, detail, cut=cut).notes
+    if "seg" in exports:
         stem.with_name(f"{stem.name}.seg").write_bytes(seg_bytes(result.faces))
-    blobs = {"blend": _packed(result)} if "blend" in options.exports else {}
-    if "html" in options.exports:
+    blobs = {"blend": _packed(result)} if "blend" in exports else {}
+    if "html" in exports:
         from .pictures import picture_sheet
 
         blobs["html"] = picture_sheet(loaded.shape, result, model.colours)

@@ -143,7 +143,8 @@ class Pool:
 
     def _hand_out(self) -> None:
         def load(index: int) -> int:
-            return len(self._workers[index].tasks) if index in self._workers else 0
+            tasks = self._workers[index].tasks if index in self._workers else ()
+            return sum(not task.standing for task in tasks)
 
         while self._waiting:
             index = min(range(self.jobs), key=load)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import worker_tasks
 from builders import add_mesh
 from mushrooms import (
     CAP_FACE,
@@ -29,6 +30,11 @@ from coseg_addon.cli.options import METHODS
 OUT = Path("out")
 SEEDED = "segment models --seeds seeds.json --no-background --out out"
 pytestmark = pytest.mark.usefixtures("models")
+
+
+def pictures(page):
+    encoded = re.findall('src="data:image/webp;base64,(.*?)"', page)
+    return [np.array(Image.open(io.BytesIO(base64.b64decode(text))), float) for text in encoded]
 
 
 def test_seeds_to_every_default_file(coseg, blender):
@@ -65,9 +71,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(coseg, models, monkeypatc
     assert not re.search("<script|<b onclick|http", first + second)
     assert 'href="index-2.html"' in first
 
-    encoded = re.findall('src="data:image/webp;base64,(.*?)"', first + second)
-    assert len(encoded) == 3
-    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(encoded[0]))), float)
+    pixels, _, _ = pictures(first + second)
     side = len(pixels) // 2
     colours = [part["colour"] for part in json.loads((OUT / "report.json").read_text())["parts"]]
     for colour, height in zip(colours, (0.85, 0.3), strict=True):
@@ -155,6 +159,35 @@ def test_a_file_of_several_objects_is_one_shape(coseg, blender):
         assert blender.context.scene.coseg.coverage == "EVERYTHING"
     finally:
         coseg_addon.unregister()
+
+
+def test_textured_shapes_get_what_the_python_api_gives(coseg, blender, warm_pool):
+    """Also when workers have dropped the textures, and have to bake them again for pictures."""
+    from coseg_addon import engine
+    from coseg_addon.scene.demo import write_demo
+    from coseg_addon.scene.importers import import_model
+    from coseg_addon.scene.read import read_shape
+
+    write_demo(Path("demo"), 2)
+    meshes, annotations = {}, {}
+    for name, seeds in json.loads(Path("demo/seeds.json").read_text()).items():
+        model = import_model(Path(f"demo/models/{name}.obj"), name)
+        mesh = meshes[name] = read_shape(model.shape).mesh
+        spots = [(seed["part"], model.points_to_world([seed["point"]])) for seed in seeds]
+        annotations[name] = engine.Annotation(tuple(engine.Seed.at_points(mesh, *s) for s in spots))
+    wanted = engine.segment(dict(sorted(meshes.items())), annotations)
+
+    usual = warm_pool.wait(warm_pool.submit(worker_tasks.set_texture_budget, 0))
+    run = coseg("segment demo/models --seeds demo/seeds.json --out out --export seg,html")
+    warm_pool.wait(warm_pool.submit(worker_tasks.set_texture_budget, usual))
+    assert run.status == 0
+    parts = np.array((OUT / "parts.txt").read_text().splitlines())
+    for name, result in wanted.results.items():
+        found = parts[np.loadtxt(OUT / f"{name}.seg", int)]
+        assert np.array_equal(found, np.array(wanted.model.parts)[result.faces])
+    for sheet in pictures((OUT / "index.html").read_text("utf-8")):
+        original = sheet[:, : len(sheet) // 2]
+        assert np.ptp(original[original[..., 3] == 255, :3], axis=1).max() > 80  # not grey clay
 
 
 def test_one_collection_for_each_folder(coseg, models):

@@ -51,3 +51,10 @@ def crash_on_importing(name):
 
     real = opening.imported
     opening.imported = lambda path, shape: crash() if shape == name else real(path, shape)
+
+
+def set_texture_budget(budget):
+    from coseg_addon.cli import tasks
+
+    earlier, tasks.MOST_TEXTURE_BYTES = tasks.MOST_TEXTURE_BYTES, budget
+    return earlier
