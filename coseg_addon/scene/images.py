@@ -17,7 +17,8 @@ _LINEAR_SPACES = ("Non-Color", "Linear Rec.709")
 
 
 def image_file(image: bpy.types.Image) -> Path:
-    return Path(bpy.path.abspath(image.filepath, library=image.library))
+    """As Blender finds it: a backslash separates folders on every system."""
+    return Path(bpy.path.native_pathsep(bpy.path.abspath(image.filepath, library=image.library)))
 
 
 def is_missing(image: bpy.types.Image) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..engine.mesh import Mesh
 from .atlas import Atlas, Charts
-from .raster import bounds, rasterise
+from .raster import bounds, rasterise, signed_areas
 
 _COLLAPSED = 0.01  # a triangle with less than this share of the mean texel density
 _SPLITS_BY_DEPTH = 3
@@ -25,7 +25,7 @@ def own_layout(
 ) -> Layout | None:
     """None if more than `tolerance` of the surface is collapsed or hidden, or any is outside."""
     uv = uv - np.floor(np.median(uv[:: len(uv) // 1000 + 1].mean(axis=1), axis=0))
-    uv_areas = np.abs(_signed_areas(uv))
+    uv_areas = np.abs(signed_areas(uv))
     total = float(uv_areas.sum(dtype=float))
     if uv.min() < -0.002 or uv.max() > 1.002 or not 0.05 < total < 1.005:
         return None
@@ -67,7 +67,7 @@ def _hidden(layout: Layout) -> np.ndarray:
     texels = np.bincount(layout.triangle.ravel() + 1, minlength=len(layout.uv) + 1)[1:]
     low, high = bounds(layout.uv)
     rounding = (high - low) @ size + 2  # how many texels a triangle can lose along its edges
-    too_few = texels < np.abs(_signed_areas(layout.uv)) * size.prod() - rounding
+    too_few = texels < np.abs(signed_areas(layout.uv)) * size.prod() - rounding
     return np.union1d(np.flatnonzero(too_few), _hidden_at_centre(layout))
 
 
@@ -83,8 +83,3 @@ def _hidden_at_centre(layout: Layout) -> np.ndarray:
     sides = corners[..., 0] * following[..., 1] - corners[..., 1] * following[..., 0]
     low, high = bounds(sides / (np.linalg.norm(following - corners, axis=2) + 1e-9))
     return suspects[(low > 0.02) | (high < -0.02)]  # texels from every edge, in either winding
-
-
-def _signed_areas(uv: np.ndarray) -> np.ndarray:
-    first, second = uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]
-    return (first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2

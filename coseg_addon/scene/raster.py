@@ -41,6 +41,12 @@ def bounds(uv: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
+def signed_areas(uv: np.ndarray) -> np.ndarray:
+    """(T,) of triangles (T, 3, 2); negative where mirrored."""
+    first, second = uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]
+    return (first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2
+
+
 def _bake_tile(uv: np.ndarray, width: int, height: int) -> np.ndarray:
     """All faces share one unit triangle, so position is barycentric; z is the face's number."""
     count = len(uv)

@@ -420,3 +420,9 @@ def test_a_batch_does_not_keep_decoded_images(route):
     image = add_image()
     mesh_of(grid_with(route(image_material(image))))
     assert not image.has_data
+
+
+def test_a_windows_path_leads_to_the_image_file(tmp_path):
+    image = add_image()
+    image.filepath = f"{tmp_path}/.\\maps\\skin.png"
+    assert images.image_file(image) == tmp_path / "maps" / "skin.png"

@@ -294,13 +294,23 @@ def test_a_file_whose_image_is_missing_says_so(tmp_path, suffix):
 
 
 def test_restored_faces_keep_the_normals_and_shape_keys_of_the_file(tmp_path):
-    (tmp_path / "a.gltf").write_bytes(write_gltf(TRIANGLES))
-    model = import_model(tmp_path / "a.gltf", "a")
-    data = model.shape.objects[0].data
-    corner = data.loops[data.polygons[-1].loop_start]
-    place = data.vertices[corner.vertex_index].co
-    # The file uses its positions as normals, which Blender clips to 1 on each axis.
-    np.testing.assert_allclose(corner.normal, np.sign(place) / np.sqrt(3), atol=1e-3)
+    normals = []
+    for faces in (SOUND, TRIANGLES):
+        (tmp_path / "a.gltf").write_bytes(write_gltf(faces))
+        model = import_model(tmp_path / "a.gltf", "a")
+        data = model.shape.objects[0].data
+        normals.append([data.loops[corner].normal[:] for corner in data.polygons[-1].loop_indices])
+    np.testing.assert_allclose(normals[1], normals[0], atol=1e-3)
     data.shape_keys.key_blocks[1].value = 1
     posed = read_shape(model.shape).mesh.vertices
     np.testing.assert_allclose(posed, [2 * vertex.co for vertex in data.vertices], atol=1e-5)
+
+
+def test_gltf_nodes_are_in_depth_first_order_whatever_their_names(tmp_path):
+    gltf = json.loads(write_gltf(SOUND))
+    nodes = [("z", [3, 1]), ("m", []), ("a", []), ("x", [2])]
+    gltf["nodes"] = [{"name": name, "mesh": 0, "children": below} for name, below in nodes]
+    (tmp_path / "a.gltf").write_text(json.dumps(gltf))
+    add_cube("x")
+    reading = read_shape(import_model(tmp_path / "a.gltf", "a").shape)
+    assert reading.first_faces == (("z", 0), ("x.001", 4), ("a", 8), ("m", 12))

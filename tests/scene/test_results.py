@@ -2,6 +2,7 @@
 
 import json
 
+import bpy
 import numpy as np
 import pytest
 from builders import BLUE, GREEN, RED, add_cube, add_grid, flat_material
@@ -109,6 +110,17 @@ def test_looks_change_only_the_active_colours(own):
     show([shape_of(grid)], "ORIGINAL")
     assert (attributes.active_color_name, attributes.default_color_name) == (own, own)
     assert {layer.name for layer in grid.data.color_attributes} == {own, "coseg_color"} - {""}
+
+
+def test_the_parts_never_become_the_colours_that_render(tmp_path):
+    grid = bpy.context.view_layer.objects.active = labelled_grid()
+    show([shape_of(grid)], "PARTS")
+    for mode in ("EDIT", "SCULPT", "OBJECT"):
+        bpy.ops.object.mode_set(mode=mode)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "parts.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "parts.blend"))
+    attributes = bpy.data.meshes["Grid"].attributes
+    assert (attributes.active_color_name, attributes.default_color_name) == ("coseg_color", "")
 
 
 def test_renaming_reaches_seeds_examples_and_results_of_all_shapes():
