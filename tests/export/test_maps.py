@@ -118,6 +118,19 @@ def test_udim_tiles_get_a_map_each(tmp_path):
     assert (pixels(tmp_path / "a.id.1012.png") == 1).all()
 
 
+def test_an_untextured_layout_over_several_tiles_is_taken_for_udims(tmp_path):
+    shape = two_squares((0, 0, 1), (2, 0, 1))
+    written = export.write_files(shape, tmp_path / "a", ["idmap"], size=8)
+    assert names(written) == ["a.id.1001.png", "a.id.1003.png", "a.maps.json"]
+
+
+def test_a_plain_material_that_was_never_unwrapped_is_left_out(tmp_path):
+    shape = two_squares((0, 0, 1), (0, 1, 0), [image_material(), flat_material(RED)])
+    written = export.write_files(shape, tmp_path / "a", ["idmap"])
+    assert names(written) == ["a.id.png", "a.maps.json"]
+    assert written.notes[0].startswith("50.0% of its surface is not unwrapped")
+
+
 def test_uvs_outside_a_repeating_image_wrap(tmp_path):
     shape = two_squares((-3.75, 5.25, 0.25), (0.875, 0.75, 0.25), [image_material()])
     export.write_files(shape, tmp_path / "a", ["idmap"])

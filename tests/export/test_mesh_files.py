@@ -110,6 +110,7 @@ def test_the_user_s_vertex_colours_are_kept_while_parts_are_shown(tmp_path, kind
     for piece in read_back(tmp_path / f"a.{kind}").values():
         (name,) = piece.data.color_attributes.keys()
         assert np.abs(read_attribute(piece.data, name)[:, :3] - RED).max() < 0.01
+        assert all(len(set(m.diffuse_color[:3])) == 1 for m in piece.data.materials)
 
 
 def test_odd_names_are_whole_in_glb_and_ply_and_distinct_in_obj(tmp_path):

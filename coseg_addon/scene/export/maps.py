@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import bpy
@@ -14,17 +13,14 @@ from ..appearance import colour_images
 from ..colour import to_bytes
 from ..geometry import join_pieces, number_materials
 from ..pieces import Piece
-from ..raster import bounds, rasterise
+from ..raster import signed_areas
 from .labels import MAX_SIZE, Labels
 from .names import safe_names
+from .painting import EMPTY, misread_share, paint
 
 PLAIN_SIZE = 1024  # for materials without an image
-EMPTY = 255  # the texels that no face uses; parts count from 0 to 254
-MARGIN = 4  # texels by which the charts are continued, for filtering and mip-maps
 _WORTH_A_NOTE = 0.02  # share of the surface that reads another part's texels
 _FIRST_UDIM = 1001
-_PROBES = 20_000
-_MOST_TEXELS = 2**22  # labelled at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +29,7 @@ class _Layout:
 
     uv: np.ndarray  # (T, 3, 2)
     areas: np.ndarray  # (T,) on the surface
-    materials: np.ndarray  # (T,) index into the shape's materials; -1 where there is no UV map
+    materials: np.ndarray  # (T,) index into the shape's materials; -1 where not unwrapped
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +48,18 @@ def write_maps(
 ) -> list[str]:
     """Write "idmap", "masks" or both, with a legend. Returns notes for the user."""
     materials, layout = _read_layout(pieces)
-    bare = list(dict.fromkeys(p.owner.name for p in pieces if not p.mesh.uv_layers))
     if (layout.materials < 0).all():
-        return ["It has no UV map, so it gets no ID map or masks. Unwrap it and export again."]
-    notes = [f"{name!r} has no UV map, so it is not in the ID map or masks." for name in bare]
+        return ["It has no UV map, or an empty one, so it gets no ID map or masks. Unwrap it."]
+    notes = []
+    if (layout.materials < 0).any():
+        share = layout.areas[layout.materials < 0].sum() / layout.areas.sum()
+        notes.append(f"{share:.1%} of its surface is not unwrapped, and is missing from the maps.")
     if labels.detail is None:
         notes.append("The maps follow whole faces. Segment again for borders inside faces.")
 
     sheets = list(_sheets(materials, layout, labels, size))
     names = [material.name if material else "none" for material in materials]
-    misread = sum(sheet.misread for sheet in sheets) / (sum(s.area for s in sheets) or 1)
-    if misread > _WORTH_A_NOTE:
+    if (misread := _misread(sheets)) > _WORTH_A_NOTE:
         notes.append(
             f"Its UVs overlap: {misread:.0%} of the surface shares its texels with another part, "
             "and the maps show only one. Give it a UV map without overlaps."
@@ -81,22 +78,32 @@ def _read_layout(pieces: list[Piece]) -> tuple[list[bpy.types.Material | None], 
             of_triangle[piece.triangle_range] = -1
         else:
             uv[piece.triangle_range] = own
+    # A material with no image and no area in the UV map was never unwrapped.
+    spans = np.bincount(of_triangle + 1, np.abs(signed_areas(uv)), len(materials) + 1)[1:]
+    bare = [i for i, m in enumerate(materials) if not spans[i] and not colour_images(m)]
+    of_triangle[np.isin(of_triangle, bare)] = -1
     return materials, _Layout(uv, mesh.triangle_areas(), of_triangle)
 
 
 def _sheets(
     materials: list[bpy.types.Material | None], layout: _Layout, labels: Labels, size: int | None
 ) -> Iterator[_Sheet]:
-    """Materials with the same image, or with none, share a map unless they overlap in it."""
+    """Materials with the same image, or with none, share a map unless they overlap each other."""
     sets: dict[bpy.types.Image | None, list[int]] = {}
     for number in np.unique(layout.materials[layout.materials >= 0]).tolist():
         image = max(colour_images(materials[number]), key=lambda i: max(i.size), default=None)
         sets.setdefault(image, []).append(number)
     for image, members in sets.items():
         sheets = _tiles(members, image, layout, labels, size)
-        if len(members) > 1 and any(s.misread > _WORTH_A_NOTE * s.area for s in sheets):
-            sheets = [s for m in members for s in _tiles([m], image, layout, labels, size)]
+        if len(members) > 1 and _misread(sheets) > _WORTH_A_NOTE:
+            apart = [s for m in members for s in _tiles([m], image, layout, labels, size)]
+            if _misread(apart) < _misread(sheets) - _WORTH_A_NOTE:
+                sheets = apart
         yield from sheets
+
+
+def _misread(sheets: list[_Sheet]) -> float:
+    return sum(sheet.misread for sheet in sheets) / (sum(sheet.area for sheet in sheets) or 1)
 
 
 def _tiles(
@@ -116,16 +123,17 @@ def _tiles(
     sheets = []
     for udim in [None] if numbers is None else np.unique(numbers).tolist():
         own = slice(None) if numbers is None else numbers == udim
-        ids = _paint(triangles[own], uv[own], labels, *_map_size(image, udim, size))
+        ids = paint(triangles[own], uv[own], labels, *_map_size(image, udim, size))
         areas = layout.areas[triangles[own]]
-        misread = _misread(ids, triangles[own], uv[own], areas, labels)
+        misread = misread_share(ids, triangles[own], uv[own], areas, labels)
         sheets.append(_Sheet(members, udim, ids, areas.sum(), misread * areas.sum()))
     return sheets
 
 
 def _looks_like_udims(uv: np.ndarray, tiles: np.ndarray) -> bool:
     """With no image to say so: several tiles of the UDIM range, and no face on a tile's edge."""
-    in_range = tiles.min() >= 0 and 0 < tiles.max() < 10
+    used = tiles[signed_areas(uv) != 0]
+    in_range = (used != used[:1]).any() and used.min() >= 0 and used.max() < 10
     return bool(in_range and uv.min() > -1e-4 and uv.max() < 1 + 1e-4)
 
 
@@ -136,63 +144,6 @@ def _map_size(image: bpy.types.Image | None, udim: int | None, size: int | None)
         own = np.array([PLAIN_SIZE, PLAIN_SIZE])
     longer = size or min(own.max(), MAX_SIZE)
     return np.maximum(np.rint(own * longer / own.max()), 1).astype(int).tolist()
-
-
-def _paint(
-    triangles: np.ndarray, uv: np.ndarray, labels: Labels, width: int, height: int
-) -> np.ndarray:
-    """What leaves the map at one side comes in at the other, as in a repeating texture."""
-    low, high = bounds(uv)
-    copies = []
-    for shift in sorted(product((-1, 0, 1), repeat=2), key=any, reverse=True):
-        reach = (high > np.add(shift, 1e-4)) & (low < np.add(shift, 1 - 1e-4))
-        inside = np.flatnonzero(reach[:, 0] & reach[:, 1])
-        copies.append((triangles[inside], uv[inside] - np.array(shift, np.float32)))
-    owners, placed = (np.concatenate(column) for column in zip(*copies, strict=True))
-    under, weights = rasterise(placed, width, height)
-
-    ids = np.full((height, width), EMPTY, np.uint8)
-    step = max(_MOST_TEXELS // width, 1)
-    for rows in (slice(top, top + step) for top in range(0, height, step)):
-        covered = under[rows] >= 0
-        second, third = weights[rows][covered].T
-        barycentric = np.stack([1 - second - third, second, third], axis=1)
-        ids[rows][covered] = labels.at(owners[under[rows][covered]], barycentric)
-
-    # A face between texel centres, or collapsed onto a palette, still claims a free texel.
-    texels = _texels(ids, (uv[:, 0] + uv[:, 1] + uv[:, 2]) / 3)
-    free = ids.ravel()[texels] == EMPTY
-    ids.ravel()[texels[free]] = labels.at(triangles[free], np.full((free.sum(), 3), 1 / 3))
-    _continue_charts(ids)
-    return ids
-
-
-def _texels(ids: np.ndarray, uv: np.ndarray) -> np.ndarray:
-    height, width = ids.shape
-    x, y = np.floor(uv * (width, height)).astype(np.int64).T
-    return y % height * width + x % width
-
-
-def _continue_charts(ids: np.ndarray) -> None:
-    for _ in range(MARGIN):
-        for image in (ids, ids.T):
-            before = image.copy(order="K")
-            for into, beside in ((image[1:], before[:-1]), (image[:-1], before[1:])):
-                np.copyto(into, beside, where=into == EMPTY)
-
-
-def _misread(
-    ids: np.ndarray, triangles: np.ndarray, uv: np.ndarray, areas: np.ndarray, labels: Labels
-) -> float:
-    """The share of the area that finds its part neither in its own texel nor in one beside it."""
-    reach = np.cumsum(areas)
-    probes = np.searchsorted(reach, np.arange(_PROBES) / _PROBES * reach[-1])
-    barycentric = np.random.default_rng(0).dirichlet(np.ones(3), _PROBES)
-    parts = labels.at(triangles[probes], barycentric)
-    places = np.einsum("nc,ncd->nd", barycentric, uv[probes])
-    nudges = np.array(list(product((-0.5, 0.5), repeat=2))) / ids.shape[::-1]
-    found = [ids.ravel()[_texels(ids, places + nudge)] == parts for nudge in nudges]
-    return 1 - float(np.any(found, axis=0).mean())
 
 
 def _save(

@@ -14,12 +14,12 @@ from ..temporary import Keep
 from .labels import Labels
 from .names import safe_names
 
-# A material, or the part whose colour stands in for none.
-Look: TypeAlias = bpy.types.Material | int
+# A material; or, without one, None under vertex colours and else the part whose colour stands in.
+Look: TypeAlias = bpy.types.Material | int | None
 
 
 def write_mtl(names: dict[Look, str], labels: Labels, path: Path, keep: Keep) -> list[str]:
-    textures = {look: _textures(look) for look in names if not isinstance(look, int)}
+    textures = {look: {} if isinstance(look, int) else _textures(look) for look in names}
     images = list(dict.fromkeys(n.image for nodes in textures.values() for n in nodes.values()))
     files = {
         image: _write_image(image, path.with_name(f"{path.stem}.texture.{name}"), keep)
@@ -27,15 +27,12 @@ def write_mtl(names: dict[Look, str], labels: Labels, path: Path, keep: Keep) ->
     }
     lines = []
     for look, name in names.items():
-        if isinstance(look, int):
-            lines += [f"newmtl {name}", _line("Kd", *to_linear(np.array(labels.colours[look]))), ""]
-            continue
         maps = [
-            f"{key} {_mapping(node)}{files[node.image]}"
+            f"{key} {_options(node)}{files[node.image]}"
             for key, node in textures[look].items()
             if files[node.image]
         ]
-        lines += [f"newmtl {name}", *_values(look), *maps, ""]
+        lines += [f"newmtl {name}", *_values(look, labels), *maps, ""]
     path.write_text("\n".join(lines), "utf-8")
     return [
         f"The OBJ lacks the image {image.name!r}, which is missing, a movie or a set of UDIM tiles."
@@ -48,7 +45,11 @@ def _line(key: str, *values: float) -> str:
     return " ".join([key, *(f"{value:.6g}" for value in values)])
 
 
-def _values(material: bpy.types.Material) -> list[str]:
+def _values(material: Look, labels: Labels) -> list[str]:
+    if material is None:
+        return [_line("Kd", 1, 1, 1)]
+    if isinstance(material, int):
+        return [_line("Kd", *to_linear(np.array(labels.colours[material])))]
     base = next(filter(None, map(colour_input, colour_nodes(material))), None)
     if base is None:
         return [_line("Kd", *material.diffuse_color[:3])]
@@ -62,7 +63,7 @@ def _values(material: bpy.types.Material) -> list[str]:
     return lines
 
 
-def _textures(material: bpy.types.Material) -> dict[str, bpy.types.Node]:
+def _textures(material: bpy.types.Material | None) -> dict[str, bpy.types.Node]:
     nodes = colour_nodes(material)
     normal_maps = (_feeding(node, "Normal") for node in nodes)
     found = {
@@ -82,13 +83,14 @@ def _feeding(node: bpy.types.Node, name: str) -> bpy.types.Node | None:
     return feed and feed.node
 
 
-def _mapping(node: bpy.types.Node) -> str:
-    """The offset and scale of a Mapping node, which is all of it that the format has."""
+def _options(node: bpy.types.Node) -> str:
+    """The format can clamp, shift and scale an image, but not mirror or turn it."""
+    clamp = "-clamp on " if node.extension in ("EXTEND", "CLIP") else ""
     mapping = _feeding(node, "Vector")
     if mapping is None or mapping.type != "MAPPING":
-        return ""
+        return clamp
     offset, scale = (mapping.inputs[name].default_value for name in ("Location", "Scale"))
-    return f"{_line('-o', *offset)} {_line('-s', *scale)} "
+    return f"{clamp}{_line('-o', *offset)} {_line('-s', *scale)} "
 
 
 def _write_image(image: bpy.types.Image, stem: Path, keep: Keep) -> str | None:

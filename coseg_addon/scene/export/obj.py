@@ -31,7 +31,8 @@ def write_obj(copies: list[Copy], labels: Labels, path: Path) -> list[str]:
             stand_ins = [keep(bpy.data.materials.new("CosegGroup")) for _ in pairs]
             for stand_in, pair in zip(stand_ins, pairs.tolist(), strict=True):
                 part, slot = divmod(pair, len(copy.materials))
-                meanings[stand_in.name] = part, copy.materials[slot] or part
+                plain = None if mesh.color_attributes else part
+                meanings[stand_in.name] = part, copy.materials[slot] or plain
             set_materials(mesh, stand_ins, slots)
             meshes.append(mesh)
         coloured = any(mesh.color_attributes for mesh in meshes)
@@ -39,10 +40,16 @@ def write_obj(copies: list[Copy], labels: Labels, path: Path) -> list[str]:
             bpy.ops.wm.obj_export(filepath=str(path), export_colors=coloured)
 
         looks = list(dict.fromkeys(look for _, look in meanings.values()))
-        titles = [labels.parts[look] if isinstance(look, int) else look.name for look in looks]
+        titles = [_title(look, labels) for look in looks]
         names = dict(zip(looks, safe_names(titles), strict=True))
         _regroup(path, meanings, names, safe_names(labels.parts))
         return write_mtl(names, labels, path.with_suffix(".mtl"), keep)
+
+
+def _title(look: Look, labels: Labels) -> str:
+    if look is None:
+        return "vertex colours"
+    return labels.parts[look] if isinstance(look, int) else look.name
 
 
 def _regroup(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress
 
 import bpy
 import numpy as np
@@ -94,16 +93,19 @@ def split(mesh: bpy.types.Mesh, parts: np.ndarray) -> dict[int, tuple[bpy.types.
 
 def _keep_faces(mesh: bpy.types.Mesh, kept: np.ndarray) -> None:
     """Loose vertices and edges belong to no part, and go too."""
-    corners = kept[corner_faces(mesh)]
-    corner_edges = read_attribute(mesh, ".corner_edge")
-    assert corner_edges is not None
-    unused_vertices = np.bincount(corner_vertices(mesh)[corners], minlength=len(mesh.vertices)) == 0
-    unused_edges = np.bincount(corner_edges[corners], minlength=len(mesh.edges)) == 0
+    corners, origins = kept[corner_faces(mesh)], corner_vertices(mesh)
+    vertices = np.bincount(origins[corners], minlength=len(mesh.vertices)) > 0
+    corner_edges = np.asarray(read_attribute(mesh, ".corner_edge"))
+    edges = np.bincount(corner_edges[corners], minlength=len(mesh.edges)) > 0
+    # Most faces and edges go with one of their vertices. Each one that Python names is slow.
+    edges |= ~vertices[read_attribute(mesh, ".edge_verts")].all(axis=1)
+    faces = kept | (np.bincount(corner_faces(mesh), ~vertices[origins]) > 0)
     with edited(mesh) as editor:
-        for items, unused in (
-            (editor.faces, ~kept),
-            (editor.edges, unused_edges),
-            (editor.verts, unused_vertices),
+        for items, spared in (
+            (editor.faces, faces),
+            (editor.edges, edges),
+            (editor.verts, vertices),
         ):
-            for item in list(compress(items, unused.tolist())):
+            items.ensure_lookup_table()
+            for item in [items[index] for index in np.flatnonzero(~spared).tolist()]:
                 items.remove(item)
