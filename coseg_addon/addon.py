@@ -1,5 +1,6 @@
 """Registration. Whatever this imports must import NumPy only when it is used."""
 
+import atexit
 import os
 
 import bpy
@@ -12,8 +13,6 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*properties.CLASSES, preferences.Preferences, *operators.CLASSES, *panels.CLASSES)
 )
 _commands: list[object] = []
-# The bpy wheel has no use for a command or a draw handler, and 4.x crashes at exit if it has one.
-_IS_APPLICATION = bool(bpy.app.binary_path)
 
 
 def register() -> None:
@@ -22,16 +21,19 @@ def register() -> None:
     bpy.types.WindowManager.coseg = bpy.props.PointerProperty(type=properties.ShapeList)
     bpy.utils.register_tool(tool.SeedTool, separator=True)
     handlers.register()
-    if _IS_APPLICATION:
-        markers.register()
-        _commands.append(bpy.utils.register_cli_command("coseg", _run_command))
+    markers.register()
+    _commands.append(bpy.utils.register_cli_command("coseg", _run_command))
+    if not bpy.app.binary_path:  # the bpy 4.5 wheel hangs at exit while a callback refers to it
+        atexit.register(unregister)
 
 
 def unregister() -> None:
+    if not _commands:  # the wheel disables its add-ons after `atexit` has run
+        return
+    atexit.unregister(unregister)
     session.close()
-    if _IS_APPLICATION:
-        bpy.utils.unregister_cli_command(_commands.pop())
-        markers.unregister()
+    bpy.utils.unregister_cli_command(_commands.pop())
+    markers.unregister()
     handlers.unregister()
     bpy.utils.unregister_tool(tool.SeedTool)
     del bpy.types.WindowManager.coseg

@@ -12,12 +12,20 @@ from coseg_addon import operators, properties, weights
 ROOT = Path(__file__).parents[2]
 
 
-def test_enabling_loads_no_numerical_library_and_exits_cleanly():
+def test_a_script_on_the_wheel_that_leaves_the_add_on_registered_exits():
+    script = (
+        "import bpy, coseg_addon; coseg_addon.register();"
+        "bpy.ops.coseg.load_demo(count=1); bpy.ops.coseg.segment()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
+def test_enabling_loads_no_numerical_library():
     script = (
         "import sys, bpy, coseg_addon; before = set(sys.modules); coseg_addon.register();"
         "print('loaded', *set(sys.modules) - before)"
     )
-    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    output = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=300)
     loaded = set(output.split())
     assert "coseg_addon.panels" in loaded
     assert not loaded & {"numpy", "scipy", "coseg_addon.engine", "coseg_addon.scene"}
