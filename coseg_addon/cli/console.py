@@ -17,7 +17,7 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(10), *range(11, 32), *ra
 
 def printable(text: str) -> str:
     """Names come from users' files: keep them from steering the terminal."""
-    return text.translate(_CONTROLS)
+    return text.translate(_CONTROLS).encode(errors="backslashreplace").decode()
 
 
 def say(message: str) -> None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from glob import escape
 from hashlib import sha256
 from pathlib import Path
@@ -24,9 +25,6 @@ from .sources import Source, digest, safe_stem, stamp
 
 _MATERIAL_LIBRARY = re.compile(rb'mtllib[ \t]+"?([^\r\n"]*[^\s"])')
 _GLTF_LINK = re.compile(rb'"uri"\s*:\s*"(?!data:)([^"]+)"')
-_UNKNOWN, _EMPTY = Path("unknown"), Path("empty")
-
-_open_file = _UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -39,24 +37,23 @@ class Opened:
 def opened(source: Source) -> Iterator[Opened]:
     """The shape in Blender. A .blend stays open for its next shape; an import is removed."""
     if source.object is None:
-        _switch_to(_EMPTY)
+        _open(None)
         with imported(source.path, source.name) as model:
             yield Opened(model.shape, model.points_to_world)
     else:
-        _switch_to(source.path)
+        _open(source.path)
         yield add_to_file(source)
 
 
 @contextmanager
 def scratch_file(source: Source) -> Iterator[None]:
     """The source's .blend, or else an empty file, to change at will."""
-    global _open_file  # noqa: PLW0603
-    _open_file = _UNKNOWN
+    _open.cache_clear()
     try:
-        _switch_to(_EMPTY if source.object is None else source.path)
+        _open(None if source.object is None else source.path)
         yield
     finally:
-        _open_file = _UNKNOWN
+        _open.cache_clear()
 
 
 def add_to_file(source: Source) -> Opened:
@@ -74,29 +71,30 @@ def shapes_in_blend(path: Path, name: str | None, is_snapshot: bool) -> list[Sou
 
     A snapshot of the open scene is a new file every time, so its shapes are told by their content.
     """
-    global _open_file  # noqa: PLW0603
-    _open_file = _UNKNOWN
-    shapes = open_blend(path)
-    _open_file = path
+    _open.cache_clear()
+    shapes = _open(path)
     if not shapes:
         raise CosegError("it has no mesh objects in its scene.")
     files = digest(stamp(path), _stamps(_linked_files()))
     sources = []
     for shape in shapes:
-        state = shape_state(shape)
-        names = [shape.name, safe_stem(shape.name)]
+        own, stem, stored = shape.name, safe_stem(shape.name), shape_state(shape)
         if name is not None:
-            names = [name if len(shapes) == 1 else f"{name}/{own}" for own in names]
+            own, stem = (name, name) if len(shapes) == 1 else (f"{name}/{own}", f"{name}/{stem}")
+        try:
+            parts, state = annotated_parts(shape), _content(shape) if is_snapshot else files
+        except CosegError as error:  # reading the shape reports it, and costs only that shape
+            parts, state = (), str(error)
         sources.append(
             Source(
-                names[0],
-                names[1],
+                own,
+                stem,
                 path,
-                _content(shape) if is_snapshot else files,
+                state,
                 object=shape.name,
-                parts=annotated_parts(shape),
-                example=bool(state.example_parts),
-                colours=tuple(state.colours.items()),
+                parts=parts,
+                example=bool(stored.example_parts),
+                colours=tuple(stored.colours.items()),
             )
         )
     return sources
@@ -106,31 +104,27 @@ def files_used(source: Source) -> dict[str, str]:
     """The stamps of the files that an opened model refers to: textures, materials, buffers."""
     if source.object is not None:
         return {}  # its state has them
-    paths, suffix = _linked_files(), source.path.suffix.lower()
-    if suffix in (".obj", ".gltf", ".glb"):
-        with (
-            source.path.open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
-        ):
-            links = (_MATERIAL_LIBRARY if suffix == ".obj" else _GLTF_LINK).findall(text)
-        names = [link.decode(errors="replace") for link in links]
-        # Blender also reads a material library that only shares the model's name.
-        names = (
-            [*names, f"{source.path.stem}.mtl"] if suffix == ".obj" else list(map(unquote, names))
-        )
-        paths += [source.path.parent / name for name in names]
-    return _stamps(paths)
+    path, names = source.path, []
+    if path.suffix.lower() == ".obj":  # Blender also reads a library that only shares its name
+        names = [*_find_in(path, _MATERIAL_LIBRARY), f"{path.stem}.mtl"]
+    elif path.suffix.lower() in (".gltf", ".glb"):
+        names = [unquote(link) for link in _find_in(path, _GLTF_LINK)]
+    return _stamps([*_linked_files(), *(path.parent / name for name in names)])
 
 
-def _switch_to(path: Path) -> None:
-    global _open_file  # noqa: PLW0603
-    if _open_file != path:
-        _open_file = _UNKNOWN
-        if path == _EMPTY:
-            clear_scene()
-        else:
-            open_blend(path)
-        _open_file = path
+def _find_in(path: Path, pattern: re.Pattern[bytes]) -> list[str]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        return [found.decode(errors="replace") for found in pattern.findall(text)]
+
+
+@lru_cache(maxsize=1)
+def _open(path: Path | None) -> list[SceneShape]:
+    """Open a .blend, or an empty file, unless it is open already."""
+    _open.cache_clear()  # if this fails, what was open may be gone all the same
+    if path is not None:
+        return open_blend(path)
+    clear_scene()
+    return []
 
 
 def _linked_files() -> list[Path]:
@@ -146,7 +140,4 @@ def _stamps(paths: list[Path]) -> dict[str, str]:
 
 
 def _content(shape: SceneShape) -> str:
-    try:
-        return digest(fingerprint(shape), sha256(pickle.dumps(read_annotation(shape))).hexdigest())
-    except CosegError as error:  # reading the shape reports it, and costs only that shape
-        return str(error)
+    return digest(fingerprint(shape), sha256(pickle.dumps(read_annotation(shape))).hexdigest())

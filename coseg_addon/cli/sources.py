@@ -67,7 +67,7 @@ def stamp(path: Path | str) -> str:
     """Changes when the file is written, replaced, made or removed."""
     try:
         facts = Path(path).stat()
-    except OSError:
+    except (OSError, ValueError):  # a damaged model can name a file with a NUL in it
         return f"{path}: missing"
     return f"{path}: {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 

@@ -1,5 +1,6 @@
 """From the command's inputs to a list of shapes, each with what its annotation names."""
 
+import re
 import sys
 import tempfile
 from argparse import Namespace
@@ -16,6 +17,8 @@ from ..workers import Pool, TaskError
 from .console import as_done, say
 from .seeds_file import match_names, read_seeds
 from .sources import SUFFIXES, LabelFinder, Source, find_models, stamp
+
+_UNUSABLE_IN_PATHS = re.compile(r"[\r\n\ud800-\udfff]")  # Python keeps stray bytes as surrogates
 
 
 @dataclass
@@ -88,7 +91,10 @@ def find_shapes(pool: Pool, inputs: list[Path], is_snapshot: bool = False) -> Su
     pool.start(len(models))
     survey, finder, blends = Survey(), LabelFinder(), {}
     for name, path in models:
-        if name is None or path.suffix.lower() == ".blend":
+        if _UNUSABLE_IN_PATHS.search(str(path)):
+            error = CosegError("its path has a line break, or is not Unicode text. Rename it.")
+            survey.fail(Source(name or path.stem, "", path, ""), error)
+        elif name is None or path.suffix.lower() == ".blend":
             task = pool.submit("cli.opening:shapes_in_blend", path, name, is_snapshot)
             blends[task] = name or path.stem, path
         else:

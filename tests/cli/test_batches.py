@@ -38,6 +38,15 @@ def test_bad_files_and_a_crash_cost_only_their_shapes(coseg, models, warm_pool):
     assert min(agreement(OUT / f"{name}.seg") for name in "abc") > 0.9
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems forbid such names")
+def test_unusable_names_fail_alone(coseg, models):
+    for name in ("two\nlines", os.fsdecode(b"caf\xe9"), "椅子 #1"):
+        write_obj(models / f"{name}.OBJ")
+    assert coseg(SEEDED, "--export", "seg,html").status == 1
+    assert sum("Rename it" in shape.get("error", "") for shape in report(OUT).values()) == 2
+    assert agreement(OUT / "椅子 #1.seg") > 0.9
+
+
 def test_when_every_shape_fails_the_report_says_so(coseg, models):
     for path in models.iterdir():
         path.write_text("")

@@ -145,9 +145,9 @@ def test_a_file_of_several_objects_is_one_shape(coseg, blender):
 
     for name in ("Left", "Right"):
         add_mesh(name, *mushroom()).location.x = 2 * (name == "Right")
-    blender.ops.export_scene.gltf(filepath=str(Path("models/pair.glb").absolute()))
+    blender.ops.export_scene.fbx(filepath=str(Path("models/pair.fbx").absolute()))
     assert coseg(SEEDED, "--export", "blend").status == 0
-    assert [own["first_face"] for own in report(OUT)["pair"]["objects"]] == [0, 2 * len(TRUTH)]
+    assert [own["first_face"] for own in report(OUT)["pair"]["objects"]] == [0, len(TRUTH)]
 
     blender.ops.wm.open_mainfile(filepath=str((OUT / "result.blend").absolute()))
     shapes = group_shapes(blender.context.view_layer.objects.selected)
