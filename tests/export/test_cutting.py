@@ -125,6 +125,21 @@ def test_faces_that_a_modifier_makes_are_refused_untouched():
     assert snapshot() == before
 
 
+def test_an_invalid_face_is_refused_before_it_can_crash_blender(tmp_path):
+    plate, truth = logo_plate()
+    corners = positions(plate.data)
+    obj = add_mesh("Broken", corners, [(0, 1, 3, 2), (0, 1, 0, 1)], corners[:, :2])
+    obj.data.materials.append(plate.data.materials[0])
+    shape, detail = detailed(obj, truth)
+    for use in (
+        lambda: export.cut_faces(shape, detail),
+        lambda: export.separate([shape]),
+        lambda: export.write_files(shape, tmp_path / "a", ["glb"]),
+    ):
+        with pytest.raises(CosegError, match="use a vertex twice"):
+            use()
+
+
 def test_a_changed_shape_is_refused():
     obj, truth = logo_plate()
     shape, detail = detailed(obj, truth)

@@ -113,6 +113,16 @@ def test_separating_keeps_each_seed_on_its_own_part_and_drops_loose_geometry():
     assert [len(piece.data.vertices) for piece in pieces] == [15, 15]
 
 
+def test_separating_from_edit_mode_selects_the_pieces():
+    obj, shape = halved_grid()
+    obj.select_set(True)
+    bpy.context.view_layer.objects.active = obj
+    bpy.ops.object.mode_set(mode="EDIT")
+    pieces = export.separate([shape])
+    assert bpy.context.mode == "OBJECT" and bpy.context.object == pieces[0]
+    assert set(bpy.context.selected_objects) == set(pieces)
+
+
 def test_mirrored_halves_that_disagree_are_separated_as_seen():
     obj = add_grid(side=2)
     obj.modifiers.new("Mirror", "MIRROR")

@@ -193,6 +193,15 @@ def test_a_missing_image_is_reported(tmp_path):
     assert "'Lost'" in written.notes[0] and "map_Kd" not in (tmp_path / "a.mtl").read_text()
 
 
+def test_a_disabled_gltf_exporter_is_named(tmp_path):
+    bpy.ops.preferences.addon_disable(module="io_scene_gltf2")
+    try:
+        with pytest.raises(CosegError, match="glTF add-on"):
+            export.write_files(halved_grid()[1], tmp_path / "a", ["glb"])
+    finally:
+        bpy.ops.preferences.addon_enable(module="io_scene_gltf2")
+
+
 def test_bad_requests_are_refused(tmp_path):
     with pytest.raises(CosegError, match=r"^Cube: .*Segment it first"):
         export.write_files(shape_of(add_cube()), tmp_path / "a", ["ply"])

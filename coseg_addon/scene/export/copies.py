@@ -14,7 +14,7 @@ from ..pieces import Piece
 from ..quiet import quiet
 from ..temporary import Keep
 from .cutting import find_outlines
-from .editing import PART, corner_normals, hold_normals, take_parts
+from .editing import PART, check_faces, corner_normals, hold_normals, take_parts
 from .knife import cut_mesh
 from .labels import Labels
 
@@ -31,6 +31,7 @@ def copy_pieces(pieces: list[Piece], labels: Labels, cut: bool, keep: Keep) -> l
     outlines = find_outlines(pieces, labels) if cut else {}
     copies = []
     for piece in pieces:
+        check_faces(piece.mesh, piece.owner.name)
         mesh, linear = keep(piece.mesh.copy()), piece.matrix[:3, :3]
         for name in filter(is_own_attribute, mesh.attributes.keys()):
             remove_attribute(mesh, name)

@@ -12,19 +12,21 @@ from ..modes import object_mode
 from ..pieces import Piece, read_pieces
 from ..results import result_objects, store_result, stored_result
 from ..shapes import SceneShape
-from .editing import PART, corner_normals, hold_normals, release_normals, take_parts
+from .editing import PART, check_faces, corner_normals, hold_normals, release_normals, take_parts
 from .knife import cut_mesh
 from .labels import Detail, Labels
 from .outlines import Outline, trace
 
-RESOLUTION = 1000  # steps along the root of the shape's area: a texel or so of a 1024 px map
+_TEXTURED_STEPS = 1000  # along the root of the shape's area: a texel or so of a 1024 px map
+_PLAIN_STEPS = 300  # with no print to follow, finer cuts would only add faces
 _ORIGIN = "coseg_export_origin"
 
 
 def find_outlines(pieces: list[Piece], labels: Labels) -> dict[Piece, list[Outline]]:
     """The outlines on each piece that has some."""
     mesh = join_pieces(pieces)
-    step = np.sqrt(mesh.triangle_areas().sum()) / RESOLUTION
+    textured = labels.detail is not None and labels.detail.analysed.mesh.texture is not None
+    step = np.sqrt(mesh.triangle_areas().sum()) / (_TEXTURED_STEPS if textured else _PLAIN_STEPS)
     varied = np.flatnonzero(labels.varied)
     firsts = np.array([piece.first_triangle for piece in pieces])
     found: dict[Piece, list[Outline]] = {}
@@ -45,6 +47,7 @@ def cut_faces(shape: SceneShape, detail: Detail) -> int:
                     f"the faces of {piece.owner.name!r} come from a modifier, an instance or a "
                     "shared mesh. Make them its own (Object > Apply), segment, and cut again."
                 )
+            check_faces(piece.mesh, piece.owner.name)
         once = {piece.owner.data: piece for piece in outlines}.values()
         return sum(_cut_in_place(piece, outlines[piece], labels) for piece in once)
 

@@ -8,7 +8,10 @@ import bpy
 import numpy as np
 
 from ...engine.arrays import unit
+from ...errors import CosegError
 from ..attributes import (
+    corner_faces,
+    corner_vertices,
     read_array,
     read_attribute,
     read_on_faces,
@@ -18,6 +21,17 @@ from ..attributes import (
 
 PART = "coseg_export_part"  # on faces, for as long as a mesh is being edited
 _NORMAL = "coseg_export_normal"
+
+
+def check_faces(mesh: bpy.types.Mesh, owner: str) -> None:
+    """Scripts can make faces on which BMesh and custom normals crash Blender."""
+    uses = corner_faces(mesh).astype(np.int64) * len(mesh.vertices) + corner_vertices(mesh)
+    uses.sort(kind="stable")  # nearly in order already
+    if (uses[1:] == uses[:-1]).any():
+        raise CosegError(
+            f"{owner!r} has faces that use a vertex twice. Delete them, or call validate() on "
+            "its mesh, and segment it again."
+        )
 
 
 @contextmanager

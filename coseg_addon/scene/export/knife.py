@@ -146,7 +146,7 @@ class _Knife:
     def _face_in(self, source: BMFace, vertices: list[BMVert]) -> BMFace:
         """A new face inside `source`, with its attributes."""
         # BMesh allows no second face on the same vertices, as a double-sided model would need.
-        if len(set(vertices)) < len(vertices) or self.editor.faces.get(vertices):
+        if self.editor.faces.get(vertices):
             vertices = [self.editor.verts.new(vertex.co, vertex) for vertex in vertices]
             self.added += vertices
         face = self.editor.faces.new(vertices, source)

@@ -25,7 +25,9 @@ def write_ply(copies: list[Copy], labels: Labels, path: Path, keep: Keep) -> Non
     corners, sizes, vertex_parts = [], [], []
     for copy in copies:
         # A vertex on a border is written once for each of its parts.
-        keys = corner_vertices(copy.mesh) * np.int64(256) + copy.parts[corner_faces(copy.mesh)]
+        keys = (
+            corner_vertices(copy.mesh).astype(np.int64) * 256 + copy.parts[corner_faces(copy.mesh)]
+        )
         keys, index = np.unique(keys, return_inverse=True)
         corners.append(index + sum(map(len, places)))
         places.append(positions(copy.mesh)[keys // 256])

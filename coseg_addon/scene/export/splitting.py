@@ -13,14 +13,22 @@ from ..modes import object_mode
 from ..results import store_result, stored_result
 from ..shapes import COPY_MARK, SceneShape, is_copy
 from ..stored import fitted_name, load_record, save_record
-from .editing import corner_normals, edited, hold_normals, release_normals
+from .editing import check_faces, corner_normals, edited, hold_normals, release_normals
 from .labels import labelled_objects
 
 
 def separate(shapes: Iterable[SceneShape]) -> list[bpy.types.Object]:
-    """Replace each object by one per part. It is hidden, and they stay in its shape."""
+    """Replace each object by one per part. It is hidden, and they stay in its shape.
+
+    This ends Edit or Sculpt Mode, as the objects that were in it are hidden.
+    """
     with object_mode():
-        return [piece for obj in labelled_objects(shapes) for piece in _separate(obj)]
+        objects = labelled_objects(shapes)
+        for obj in objects:
+            check_faces(obj.data, obj.name)
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    return [piece for obj in objects for piece in _separate(obj)]
 
 
 def _separate(obj: bpy.types.Object) -> list[bpy.types.Object]:
@@ -46,6 +54,7 @@ def _separate(obj: bpy.types.Object) -> list[bpy.types.Object]:
         for collection in original.users_collection:
             collection.objects.link(piece)
         pieces.append(piece)
+    _hand_over_selection(original, pieces)
     for replaced in {obj, original}:
         _hide(replaced)
     return pieces
@@ -67,6 +76,15 @@ def _follow(piece: bpy.types.Object, parent: bpy.types.Object) -> None:
     piece.delta_location = piece.delta_rotation_euler = (0, 0, 0)
     piece.delta_rotation_quaternion, piece.delta_scale = (1, 0, 0, 0), (1, 1, 1)
     piece.matrix_parent_inverse = piece.matrix_basis = Matrix()
+
+
+def _hand_over_selection(obj: bpy.types.Object, pieces: list[bpy.types.Object]) -> None:
+    objects = bpy.context.view_layer.objects
+    if obj.select_get():
+        for piece in pieces:
+            piece.select_set(True)
+    if objects.active == obj:
+        objects.active = pieces[0]
 
 
 def _hide(obj: bpy.types.Object) -> None:
