@@ -132,7 +132,7 @@ def _run(work: str, command: Sequence[object], count: int = 1) -> Row:
         with measured(work, count, own=False, show=False) as row:
             subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
     except subprocess.CalledProcessError as error:
-        cause = re.search(r"error: ([^.\n]*)", error.stderr)
+        cause = re.search(r"error: (.*?)(?:[.,] |\.?\n)", error.stderr)
         return Row(work, note=f"not run: {cause[1] if cause else f'status {error.returncode}'}")
     except FileNotFoundError:
         return Row(work, note=f"not run: there is no {command[0]}")

@@ -67,6 +67,12 @@ def _segment(parser: ArgumentParser) -> None:
         metavar="LIST",
         help=f"any of {', '.join(EXPORTS)} (default: %(default)s)",
     )
+    add(
+        "--map-size",
+        type=_positive,
+        metavar="PX",
+        help="of idmap and masks (default: the texture's)",
+    )
     add("--per-folder", action="store_true", help="treat each subfolder as its own collection")
     add("--shard", type=_shard, metavar="K/N", help="with --model: do the Kth of N shares")
     add("--overwrite", action="store_true", help="replace files that Coseg did not write")

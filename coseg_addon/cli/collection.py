@@ -133,8 +133,8 @@ class Collection:
         return None if left else model
 
     def _shape_key(self, source: Source, model: SavedModel, uses: dict[str, str]) -> str:
-        cut = "cut" in self._options.exports
-        return digest(self._version, model.key, source.signature, uses, cut)
+        cut, size = "cut" in self._options.exports, self._options.map_size
+        return digest(self._version, model.key, source.signature, uses, cut, size)
 
     def _current(self, source: Source, model: SavedModel) -> Unit | None:
         """The shape's unit, if nothing that it came from has changed."""
@@ -198,7 +198,7 @@ class Collection:
         facts = {"entry": outcome.entry, "uses": list(outcome.uses), "exports": sorted(exports)}
         unit = Unit(key, facts, kept)
         self._output.publish(f"shape {source.name}", unit, outcome.staged, outcome.blobs)
-        warn(source.name, outcome.entry["warnings"])
+        warn(self._survey.prefix + source.name, outcome.entry["warnings"])
 
     def _gather(self, model: SavedModel) -> list[dict[str, Any]]:
         """Every done shape's entry for the report, after writing result.blend."""
@@ -240,7 +240,7 @@ class Collection:
                 results = [(s, output.blob(f"shape {s.name}", "blend")) for s in sources]
                 call = "cli.blend_file:write_blend", results, model.facts, self._options
                 tasks[pool.submit(*call, output.staging() / file)] = file, key
-        for (file, key), task in as_done(pool, tasks, "Saving"):
+        for (file, key), task in as_done(pool, tasks, "Saving", percent=True):
             try:
                 staged, notes = task.result()
                 output.publish(f"blend {file}", Unit(key, {"notes": notes}), staged)
@@ -249,7 +249,7 @@ class Collection:
                 self._survey.fail(replace(groups[file][0], name=file), error)
                 continue
             for name, own in notes.items():
-                warn(name, own)
+                warn(self._survey.prefix + name, own)
 
 
 def _blend_groups(sources: list[Source], entries: dict[str, Any]) -> dict[str, list[Source]]:

@@ -72,12 +72,14 @@ class Progress:
         return f"{self._title:<10} [{bar}] {amount}"
 
 
-def as_done(pool: Pool, tasks: dict[Task, Key], title: str = "") -> Iterator[tuple[Key, Task]]:
+def as_done(
+    pool: Pool, tasks: dict[Task, Key], title: str = "", percent: bool = False
+) -> Iterator[tuple[Key, Task]]:
     """Each task with its key as it finishes, under a progress bar if there is a title.
 
     `tasks` is emptied on the way, so that no result is kept after its use.
     """
-    total, progress = len(tasks), Progress(title, len(tasks))
+    total, progress = len(tasks), Progress(title, None if percent else len(tasks))
     finished = [task for task in tasks if task.done]
     while tasks:
         for task in finished:

@@ -25,6 +25,7 @@ class Options:
     vision: Path | None = None  # the folder of the weights
     jobs: int = 1
     exports: frozenset[str] = frozenset()
+    map_size: int | None = None  # None: the texture's own
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ def run(arguments: Namespace) -> int:
             weights_folder(arguments) if vision else None,
             arguments.jobs,
             arguments.export,
+            arguments.map_size,
         )
         if arguments.shard:
             share, shares = arguments.shard
@@ -73,7 +74,8 @@ def _segment_library(
     with closing(Output(out, overwrite)) as output:
         output.check_free(["report.json", *["index.html"] * ("html" in options.exports)])
         for name, own in collections.items():
-            say(f"{name}:")
+            own.prefix = f"{name}/"
+            say(own.prefix)
             try:
                 done, failed = segment(own, out / name)
                 entries.append({"name": name, "done": done, "failed": failed})

@@ -26,11 +26,12 @@ class Survey:
     sources: list[Source] = field(default_factory=list)  # in order of name
     failures: dict[str, dict[str, Any]] = field(default_factory=dict)  # entries for report.json
     listed: dict[str, tuple[str, ...]] = field(default_factory=dict)  # each example's parts.txt
+    prefix: str = ""  # of names in messages: the collection's folder in a library
 
     def fail(self, source: Source, error: Exception) -> None:
         name, path = source.name, source.origin or source.path
         message = str(error).removeprefix(f"{name}: ")
-        say(f"{name}: {message}")
+        say(f"{self.prefix}{name}: {message}")
         self.failures[name] = {
             "name": name,
             "status": "failed",

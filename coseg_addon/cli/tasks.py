@@ -118,7 +118,9 @@ def finish(source: Source, options: Options, staging: Path) -> Outcome:
 
                 write_result(own.shape, result.faces, result.confidence, model.parts, model.colours)
                 detail, cut = export.Detail(loaded.shape, result, model.parts), "cut" in exports
-                notes = export.write_files(own.shape, stem, formats, detail, cut=cut).notes
+                notes = export.write_files(
+                    own.shape, stem, formats, detail, cut=cut, size=options.map_size
+                ).notes
     if "seg" in exports:
         stem.with_name(f"{stem.name}.seg").write_bytes(seg_bytes(result.faces))
     blobs = {"blend": _packed(result)} if "blend" in exports else {}

@@ -177,14 +177,16 @@ def test_textured_shapes_get_what_the_python_api_gives(coseg, blender, warm_pool
         annotations[name] = engine.Annotation(tuple(engine.Seed.at_points(mesh, *s) for s in spots))
     wanted = engine.segment(dict(sorted(meshes.items())), annotations)
 
+    exports = ["--export", "seg,html,idmap", "--map-size", 64]
     usual = warm_pool.wait(warm_pool.submit(worker_tasks.set_texture_budget, 0))
-    run = coseg("segment demo/models --seeds demo/seeds.json --out out --export seg,html")
+    run = coseg("segment demo/models --seeds demo/seeds.json --out out", *exports)
     warm_pool.wait(warm_pool.submit(worker_tasks.set_texture_budget, usual))
     assert run.status == 0
     parts = np.array((OUT / "parts.txt").read_text().splitlines())
     for name, result in wanted.results.items():
         found = parts[np.loadtxt(OUT / f"{name}.seg", int)]
         assert np.array_equal(found, np.array(wanted.model.parts)[result.faces])
+    assert [max(Image.open(path).size) for path in OUT.glob("*.id.png")] == [64, 64]
     for sheet in pictures((OUT / "index.html").read_text("utf-8")):
         original = sheet[:, : len(sheet) // 2]
         assert np.ptp(original[original[..., 3] == 255, :3], axis=1).max() > 80  # not grey clay
