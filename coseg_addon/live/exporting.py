@@ -47,7 +47,7 @@ def cut_faces(names: Sequence[str]) -> Steps[str]:
     ready = [(run.unchanged(name), detail) for name, detail in details.items() if run and detail]
     if not ready:
         raise CosegError("The parts differ from what the seeds give now. Segment, then cut.")
-    with object_mode():
+    with object_mode([shape for shape, _ in ready]):
         added = sum(export.cut_faces(shape, detail) for shape, detail in ready)
     skipped = [f"{name}: not cut. Segment, then cut." for name in details if not details[name]]
     return "\n".join([f"Added {count(added, 'face')} to {count(len(ready), 'shape')}", *skipped])

@@ -83,7 +83,7 @@ def segmented_names(*more: str) -> set[str]:
 def _label_then_write(run: Run) -> Steps[None]:
     labelled: dict[str, Labelled] = {}
     yield from run.label(run.names, labelled.__setitem__, _LEARNING_SHARE)
-    with object_mode():
+    with object_mode(overview.shapes_named(labelled)):
         for name, answer in labelled.items():
             _write(run, name, answer)
 

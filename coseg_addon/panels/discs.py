@@ -11,7 +11,7 @@ from ..parts import Colour
 
 _RADIUS, _STROKE_RADIUS = 6.5, 5.0  # pixels, at a UI scale of 1
 _RINGS = (1.0, 0.82, 0.6)  # dark, white, then the part's colour: clear even on that same colour
-_LIFT = 1.5  # radii towards the viewer, so that a sloping surface does not cut into the disc
+_LIFT = 2.5  # radii towards the viewer, so that a sloping surface does not cut into the disc
 _MOST_POINTS = 64  # of one seed
 _SIDES = 12
 

@@ -81,5 +81,6 @@ def test_the_zip_has_every_library_that_the_code_imports(home):
         if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level)
     }
     assert any("scipy" in statement for statement in statements)
-    script = "\n".join(statements)
+    # pxr comes with the builds of Blender that have USD, and Debian's has not.
+    script = "\n".join(statement for statement in statements if "pxr" not in statement)
     run(home, "blender", "-b", "--python-exit-code", "1", "--python-expr", script)
