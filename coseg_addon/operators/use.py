@@ -91,8 +91,6 @@ class COSEG_OT_separate(_Use, bpy.types.Operator):
         from ..scene.export import separate
 
         pieces = separate(some_shapes())
-        if context.mode == "OBJECT":
-            viewport.select_only([piece for piece in pieces if piece.visible_get()])
         return f"Made {count(len(pieces), 'object')}; the originals are hidden"
 
 
@@ -173,7 +171,7 @@ class COSEG_OT_export(LongAction, bpy.types.Operator):
     )
     size: IntProperty(
         name="Map Size",
-        description="The width of ID maps and masks. At 0, that of the shape's texture",
+        description="The longer side of ID maps and masks. At 0, that of the shape's texture",
         subtype="PIXEL",
         min=0,
         soft_max=8192,

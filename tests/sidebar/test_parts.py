@@ -1,7 +1,7 @@
 import bpy
 import numpy as np
 import pytest
-from builders import add_grid, snapshot
+from builders import BLUE, RED, add_grid, add_image, image_material, snapshot
 from flags import HALVES, IS_RIGHT, add_flags, parts_of, seed
 from PIL import Image
 
@@ -119,3 +119,34 @@ def test_removing_all_data_gives_back_the_file_as_it_was(settings):
     assert (snapshot(), bpy.data.meshes["flag0"].attributes.keys()) == before
     assert not bpy.data.objects["flag0"].vertex_groups
     assert not (bpy.context.scene.coseg.parts or bpy.context.scene.coseg.outcomes)
+
+
+def test_a_border_through_faces_is_cut_and_then_made_into_groups_and_face_sets(settings):
+    board = add_grid("board", side=1)
+    pixels = np.tile(RED, (64, 64, 1))
+    pixels[:, 48:] = BLUE
+    board.data.materials.append(image_material(add_image(pixels)))
+    board.select_set(True)
+    settings.coverage = "EVERYTHING"
+    for part, x in (("field", 0.3), ("stripe", 0.9)):
+        points = [{"name": "", "location": (x, 0.5, 0)}]
+        bpy.ops.coseg.add_seed(shape="board", part=part, points=points)
+    bpy.ops.coseg.segment()
+    bpy.ops.coseg.cut_faces()
+    areas = np.array([face.area for face in board.data.polygons])
+    assert areas @ (np.array(parts_of("board")) == "stripe") == pytest.approx(0.25, abs=0.02)
+    bpy.ops.coseg.make_vertex_groups()
+    bpy.ops.coseg.make_face_sets()
+    assert {"field", "stripe"} <= set(board.vertex_groups.keys())
+    assert len({face.value for face in board.data.attributes[".sculpt_face_set"].data}) == 2
+
+
+@pytest.mark.parametrize(("method", "seeded"), [("yumer2014", 2), ("lv2012", 0)])
+def test_the_papers_methods_can_be_chosen(settings, method, seeded):
+    add_flags(2, seeded)
+    if not seeded:
+        bpy.ops.coseg.take_example(source="MATERIALS")
+    settings.method = method
+    bpy.ops.coseg.segment()
+    assert session.worker().model_key[0] == method
+    assert set(parts_of("flag1")) == {"left", "right"}
