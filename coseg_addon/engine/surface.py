@@ -58,7 +58,17 @@ def clean_surface(mesh: Mesh) -> Surface:
     normals = _face_outwards(triangles, hinges[manifold], centres, normals, areas, rays)
     pieces = components(hinges[manifold] // 3, len(triangles))
     return Surface(
-        vertices, triangles, areas, normals, pieces, hinges, manifold, source, of_mesh, corners, rays
+        vertices,
+        triangles,
+        areas,
+        normals,
+        pieces,
+        hinges,
+        manifold,
+        source,
+        of_mesh,
+        corners,
+        rays,
     )
 
 

@@ -1,49 +1,43 @@
-"""The default method."""
+"""The default method: a metric learned across shapes, spread by random walks, settled by a cut."""
 
 import numpy as np
 
-from ..arrays import softmax, squared_distances
 from ..cells import Cells
-from ..cut import expand
-from ..descriptors import GEOMETRY
 from ..marks import Marks, Problem
 from ..mesh import Mesh
 from ..patches import grow_patches
 from ..shape import Belief, Model, Shape
+from .context import describe_context as describe
+from .judge import Judge
+from .kinship import Kinship
+from .storage import pack, unpack
+from .subject import STRANGER, Subject
+from .training import train
+
+__all__ = ["assign", "describe", "infer", "learn"]
 
 
 def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
     return grow_patches(cells, mesh.texture is not None)
 
 
-def describe(shape: Shape) -> dict[str, np.ndarray]:
-    return {}
-
-
-def learn(problem: Problem) -> tuple[dict[str, np.ndarray], dict]:
-    rows, labels = [], []
-    for shape, marks in zip(problem.shapes, problem.marks, strict=True):
-        known = np.where(marks.labelled, marks.shares.argmax(axis=1), -1)
-        if marks.seeds:
-            gaps = np.array([shape.patches.geodesics[s.patches].min(axis=0) for s in marks.seeds])
-            near = gaps.min(axis=0)
-            known[near < 0.2] = np.array([s.part for s in marks.seeds])[gaps.argmin(axis=0)][
-                near < 0.2
-            ]
-            if problem.background is not None:
-                known[near > 0.8] = problem.background
-        rows.append(shape.columns(*GEOMETRY, "colour")[known >= 0])
-        labels.append(known[known >= 0])
-    table = np.vstack(rows)
-    scale = table.std(axis=0) + 1e-3
-    return {"rows": table / scale, "scale": scale, "labels": np.concatenate(labels)}, {}
+def learn(problem: Problem) -> tuple[dict[str, np.ndarray], dict[str, dict[str, np.ndarray]]]:
+    judge, turns = train(problem)
+    notes = {
+        name: {"owner": np.array(i), "turn": turns[i], "centres": shape.patches.centres}
+        for i, (name, shape) in enumerate(zip(problem.names, problem.shapes, strict=True))
+    }
+    return pack(judge, "judge") | pack(Kinship.of(problem.shapes), "kinship"), notes
 
 
 def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
-    arrays, patches = model.arrays, shape.patches
-    gaps = squared_distances(shape.columns(*GEOMETRY, "colour") / arrays["scale"], arrays["rows"])
-    votes = softmax(-gaps / 20) @ np.eye(len(model.parts))[arrays["labels"]]
-    costs = -np.log(votes + 0.01) * patches.areas[:, None]
-    for seed in marks.seeds:
-        costs[seed.patches] = np.where(np.arange(len(model.parts)) == seed.part, 0, np.inf)
-    return Belief(expand(costs, patches.links, 0.1 * patches.lengths), votes)
+    judge, note = unpack(Judge, model.arrays, "judge"), model.notes.get(name)
+    subject = Subject.of(shape, marks, STRANGER if note is None else int(note["owner"]))
+    if subject.example:
+        return Belief(*subject.as_labelled())
+    unchanged = note is not None and np.array_equal(note["centres"], shape.patches.centres)
+    turn = note["turn"] if note is not None and unchanged else judge.turn(subject)
+    subject.rows = judge.novice.table.rows(shape, turn)
+    oddness = unpack(Kinship, model.arrays, "kinship").oddness(shape, subject.owner)
+    # Who seeds a shape throughout says that it belongs.
+    return Belief(*judge.verdict(subject), 0.0 if subject.covers(judge.frequency) else oddness)

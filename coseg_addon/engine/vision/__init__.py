@@ -37,12 +37,16 @@ def image_features(shape: Shape, surface: Surface, folder: Path) -> np.ndarray:
     return unit(features).astype(np.float16)
 
 
-def _render(shape: Shape, surface: Surface, axes: np.ndarray) -> tuple[np.ndarray, sparse.csr_matrix]:
+def _render(
+    shape: Shape, surface: Surface, axes: np.ndarray
+) -> tuple[np.ndarray, sparse.csr_matrix]:
     """A view that the shape fills, and how much each patch shows in each of its tokens."""
     width, height = np.ptp(surface.vertices @ axes[:2].T, axis=0) + 1e-6
     aspect = np.clip(width / height, 1 / 4, 4)
     rows, columns = round(np.sqrt(TOKENS / aspect)), round(np.sqrt(TOKENS * aspect))
-    triangles, barycentric = look(surface.rays, surface.vertices, axes, rows * TOKEN, columns * TOKEN)
+    triangles, barycentric = look(
+        surface.rays, surface.vertices, axes, rows * TOKEN, columns * TOKEN
+    )
     pixels = np.flatnonzero(triangles >= 0)
     triangles, barycentric = triangles[pixels], barycentric[pixels]
     cells = shape.cells.grids.cell(triangles, barycentric[:, 1], barycentric[:, 2])

@@ -44,15 +44,22 @@ def encode(tensors: Tensors, image: np.ndarray, depth: int = DEPTH) -> np.ndarra
     rows, columns = image.shape[0] // TOKEN, image.shape[1] // TOKEN
     tiles = ((image - _MEAN) / _DEVIATION).astype(np.float32)
     tiles = tiles.reshape(rows, TOKEN, columns, TOKEN, 3).transpose(0, 2, 4, 1, 3)
-    tokens = _linear(tensors, "embeddings.patch_embeddings.projection", tiles.reshape(rows * columns, -1))
+    tokens = _linear(
+        tensors, "embeddings.patch_embeddings.projection", tiles.reshape(rows * columns, -1)
+    )
     tokens = np.vstack([tensors["embeddings.cls_token"][0], tokens])
     tokens += _positions(tensors["embeddings.position_embeddings"][0], rows, columns)
     for index in range(depth):
         layer = f"encoder.layer.{index}"
-        attended = _attention(tensors, f"{layer}.attention", _normalise(tensors, f"{layer}.norm1", tokens))
+        attended = _attention(
+            tensors, f"{layer}.attention", _normalise(tensors, f"{layer}.norm1", tokens)
+        )
         tokens += attended * tensors[f"{layer}.layer_scale1.lambda1"]
         hidden = _linear(tensors, f"{layer}.mlp.fc1", _normalise(tensors, f"{layer}.norm2", tokens))
-        tokens += _linear(tensors, f"{layer}.mlp.fc2", _gelu(hidden)) * tensors[f"{layer}.layer_scale2.lambda1"]
+        tokens += (
+            _linear(tensors, f"{layer}.mlp.fc2", _gelu(hidden))
+            * tensors[f"{layer}.layer_scale2.lambda1"]
+        )
     return _normalise(tensors, "layernorm", tokens)[1:].reshape(rows, columns, WIDTH)
 
 
@@ -73,7 +80,9 @@ def _normalise(tensors: Tensors, name: str, tokens: np.ndarray) -> np.ndarray:
 
 def _attention(tensors: Tensors, name: str, tokens: np.ndarray) -> np.ndarray:
     query, key, value = (
-        _linear(tensors, f"{name}.attention.{role}", tokens).reshape(len(tokens), HEADS, -1).swapaxes(0, 1)
+        _linear(tensors, f"{name}.attention.{role}", tokens)
+        .reshape(len(tokens), HEADS, -1)
+        .swapaxes(0, 1)
         for role in ("query", "key", "value")
     )
     scores = (query * (WIDTH // HEADS) ** -0.5) @ key.swapaxes(1, 2)

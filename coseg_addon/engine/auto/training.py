@@ -1,0 +1,125 @@
+"""Learning, in rounds: from the annotation, from the seeded shapes, then from all shapes."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ..arrays import tally
+from ..marks import Problem
+from .flow import cut
+from .judge import Judge, Novice
+from .pose import make_template, uprightness
+from .seed_bank import SeedBank
+from .subject import Subject
+from .table import Table
+from .teacher import KernelFit, Lesson, Teacher
+
+Found = TypeVar("Found")
+_STRANGE_BORDER = 3.0  # the extra price of a border that no annotated shape has
+
+
+def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
+    """The judge, and the turn of every shape."""
+    count, shapes = len(problem.parts), problem.shapes
+    background = -1
+    if problem.settings.background and problem.background is not None:
+        background = problem.background
+    subjects = [Subject.of(shapes[i], marks, i) for i, marks in enumerate(problem.marks)]
+    has = np.array([subject.has for subject in subjects]) & (np.arange(count) != background)
+    frequency = np.average(has, axis=0, weights=has.sum(axis=1) ** 2 + 1e-9)
+    guides = _guides(subjects, frequency)
+    seeded = [subject for subject in guides if not subject.example]
+    rest = [subject for subject in subjects if subject not in guides]
+
+    def each(
+        work: Callable[[Subject], Found], group: list[Subject], span: tuple[float, float]
+    ) -> dict[int, Found]:
+        """Do the work on every shape of the group, and report progress over the span."""
+        found: dict[int, Found] = {}
+        pool = ThreadPoolExecutor(problem.settings.jobs)
+        try:
+            for subject, result in zip(group, pool.map(work, group), strict=True):
+                found[subject.owner] = result
+                problem.progress(span[0] + (span[1] - span[0]) * len(found) / len(group))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return found
+
+    standing = uprightness(shapes)
+    rough = each(lambda subject: subject.rough_chances(background), guides, (0, 0.1))
+    template = make_template(
+        [shapes[i] for i in rough], [*rough.values()], standing[[*rough]], float(standing.mean())
+    )
+    turns = each(lambda s: template.turn(s.shape, rough[s.owner])[0], guides, (0.1, 0.2))
+    table = Table.of(shapes, turns, bool(problem.settings.vision))
+
+    def guess(subject: Subject) -> Lesson:
+        subject.rows = table.rows(subject.shape, turns[subject.owner])
+        return Lesson(subject.owner, subject.rows, *subject.first_guess(background))
+
+    lessons = each(guess, guides, (0.2, 0.3))
+    teacher = Teacher.of([*lessons.values()], table, count)
+    novice = Novice(table, SeedBank.of(guides), teacher, background)
+
+    def grow_seeds(subject: Subject) -> Lesson:
+        chances = novice.chances(subject)
+        labels = cut(subject.shape.patches, subject.heights, chances, subject.seeded)
+        return _lesson(subject, labels, chances, 1)
+
+    if seeded:
+        lessons |= each(grow_seeds, seeded, (0.35, 0.6))
+        teacher = Teacher.of([*lessons.values()], table, count)
+    judge = Judge(
+        novice,
+        template,
+        teacher,
+        KernelFit.of(teacher, table),
+        np.mean(
+            [np.bincount(lessons[i].labels, shapes[i].patches.shares, count) for i in lessons], 0
+        ),
+        frequency,
+        _clashes(guides, lessons, count),
+        len(seeded) < len(guides),
+    )
+
+    def follow(subject: Subject) -> Lesson:
+        turns[subject.owner] = judge.turn(subject)
+        subject.rows = table.rows(subject.shape, turns[subject.owner])
+        # Together, the guessed shapes never outvote the annotated ones.
+        return _lesson(subject, *judge.verdict(subject), min(len(guides) / len(rest), 1))
+
+    if not rest:
+        return judge, turns
+    lessons |= each(follow, rest, (0.65, 0.95))
+    teacher = Teacher.of([*lessons.values()], table, count, teacher.weights)
+    return replace(judge, teacher=teacher, fit=KernelFit.of(teacher, table)), turns
+
+
+def _guides(subjects: list[Subject], frequency: np.ndarray) -> list[Subject]:
+    """The shapes to learn from first: examples, and well-seeded shapes that show other parts."""
+    shown = np.any([subject.has & subject.example for subject in subjects], axis=0)
+    guides = [s for s in subjects if s.example or (s.covers(frequency) and (s.has & ~shown).any())]
+    return guides or [subject for subject in subjects if subject.has.any()]
+
+
+def _lesson(subject: Subject, labels: np.ndarray, chances: np.ndarray, say: float) -> Lesson:
+    sureness = chances[np.arange(len(labels)), labels] ** 2 + 1e-6
+    return Lesson(
+        subject.owner, subject.rows, labels, say * sureness * subject.shape.patches.shares
+    )
+
+
+def _clashes(guides: list[Subject], lessons: dict[int, Lesson], count: int) -> np.ndarray:
+    lengths = np.zeros((count, count))
+    for subject in guides:
+        patches = subject.shape.patches
+        a, b = lessons[subject.owner].labels[patches.links].T
+        lengths += tally(a, b, patches.lengths / np.sqrt(patches.areas.sum()), lengths.shape)
+    apart = 1 - np.eye(count)
+    lengths = (lengths + lengths.T) * apart
+    outlines = lengths.sum(axis=0)
+    share = lengths / (np.minimum.outer(outlines, outlines) + 1e-9)
+    return (1 + _STRANGE_BORDER * np.exp(-share / 0.05)) * apart
