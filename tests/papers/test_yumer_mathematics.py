@@ -12,7 +12,7 @@ from coseg_addon.engine.arrays import graph, softmax
 from coseg_addon.engine.marks import SeedMark
 from coseg_addon.engine.yumer import joint, mixture
 from coseg_addon.engine.yumer.descriptors import landmark_distances
-from coseg_addon.engine.yumer.evidence import owners
+from coseg_addon.engine.yumer.evidence import owners, trust_regions
 from coseg_addon.engine.yumer.kmeans import kmeans
 from coseg_addon.engine.yumer.mixture import Constraints, fit_mixture
 from coseg_addon.engine.yumer.regions import Regions, cannot_links, first_regions, grow
@@ -131,6 +131,12 @@ def test_a_part_that_is_outvoted_everywhere_still_owns_a_component():
     assigned = np.repeat([0, 1, 1], [50, 50, 1])
     regions = Regions(np.repeat([0, 1], [100, 1]), np.zeros(101))
     assert owners(assigned, regions, np.array([1, 0]), 2).tolist() == [0, 1]
+
+
+def test_grown_parts_are_trusted_by_their_confidence_and_the_background_is_not():
+    regions = Regions(np.array([0, 0, 0, 1]), np.array([1, 0.5, 0, 1]))
+    trusted = trust_regions(np.tile([0.2, 0.8], (4, 1)), regions, background=1)
+    np.testing.assert_allclose(trusted, [[1, 0], [0.6, 0.4], [0.2, 0.8], [0.2, 0.8]])
 
 
 def test_cross_links_match_landmarks_and_grow_linearly():

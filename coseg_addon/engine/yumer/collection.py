@@ -10,7 +10,7 @@ from ..arrays import graph
 from ..marks import SeedMark
 from ..shape import Progress, Shape
 from .descriptors import descriptors, landmark_distances
-from .evidence import part_probabilities
+from .evidence import part_probabilities, trust_regions
 from .joint import border_weights, cross_links, cut, unary_costs
 from .regions import Regions, cannot_links, first_regions
 
@@ -29,7 +29,7 @@ class Solution:
 
     points: np.ndarray  # (P, d) descriptors
     grown: np.ndarray  # (P,) the labels after region growing alone
-    probabilities: np.ndarray  # (P, L) from the mixture
+    probabilities: np.ndarray  # (P, L) from the mixture and the regions
     labels: np.ndarray  # (P,) from the joint cut
     persuasion: np.ndarray  # (P, L) the weight of links to other shapes' patches of each part
 
@@ -58,14 +58,16 @@ def cosegment(
         regions.append(first_regions(own, own_points, own_seeds, background))
         apart.append(cannot_links(own, own_seeds, regions[-1].confidence, background))
     grown = np.concatenate([region.labels for region in regions])
+    first = Regions(grown, np.concatenate([region.confidence for region in regions]))
     foreground = {seed.part for own in seeds for seed in own} - {background}
     probabilities = part_probabilities(
         points,
-        Regions(grown, np.concatenate([region.confidence for region in regions])),
+        first,
         sparse.block_diag(apart, "csr"),
         variant.components_per_part * len(foreground),
         parts,
     )
+    probabilities = trust_regions(probabilities, first, background)
     progress(0.6)
 
     costs = [

@@ -21,6 +21,14 @@ def part_probabilities(
     return shares @ np.eye(parts)[owners(shares.argmax(axis=1), regions, born_in, parts)]
 
 
+def trust_regions(
+    probabilities: np.ndarray, regions: Regions, background: int | None
+) -> np.ndarray:
+    """Move p towards each grown part by its confidence: the mixture knows no single shape."""
+    trust = np.where(regions.labels == background, 0, regions.confidence)[:, None]
+    return (1 - trust) * probabilities + trust * np.eye(probabilities.shape[1])[regions.labels]
+
+
 def owners(assigned: np.ndarray, regions: Regions, born_in: np.ndarray, parts: int) -> np.ndarray:
     """The part that owns each component, by the votes of the nodes that are assigned to it."""
     known = regions.labels != UNKNOWN

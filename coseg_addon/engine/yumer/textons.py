@@ -1,4 +1,4 @@
-"""Textons: clustered responses of the 17 filters of Winn, Criminisi and Minka (2005)."""
+"""Textons: clustered responses of a bank of 17 filters."""
 
 from collections.abc import Sequence
 
