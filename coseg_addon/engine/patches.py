@@ -167,11 +167,11 @@ def _detail_starts(
     cells: Cells, distances: np.ndarray, owner: np.ndarray, count: int
 ) -> np.ndarray:
     """New starts in the largest regions that growth reached late, or never."""
-    late = distances > 1.3
+    is_late = distances > 1.3
     a, b = cells.links.T
     alike = cells.materials[a] == cells.materials[b]
-    joined = late[a] & late[b] & (owner[a] == owner[b]) & alike
-    late = np.flatnonzero(late)
+    joined = is_late[a] & is_late[b] & (owner[a] == owner[b]) & alike
+    late = np.flatnonzero(is_late)
     regions = components(np.searchsorted(late, cells.links[joined]), len(late))
     lateness = np.minimum(distances[late], 6)
     worth = np.bincount(regions, cells.areas[late] * lateness**2)

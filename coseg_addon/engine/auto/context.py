@@ -1,4 +1,4 @@
-"""Descriptors of what a patch is part of: its piece, its crease-bounded region, its surroundings."""
+"""Descriptors of what a patch is part of: its piece, its region, its surroundings."""
 
 import numpy as np
 from scipy import linalg

@@ -15,7 +15,7 @@ from .teacher import KernelFit, Teacher
 
 _SURELY_UPRIGHT = 0.8
 _UNSEEDED_PENALTY = 3.0  # in nats, on a shape that has seeds for as many parts as is usual
-_AREA_PULL = 3.0
+_AREA_PULL = 4.0
 _REPAIR_LEAK, _REPAIR_GAIN = 8.0, 2.3
 
 

@@ -23,7 +23,7 @@ class Template:
     upright: float  # 1 if the collection came aligned, 0 if it points every which way
 
     def turn(self, shape: Shape, chances: np.ndarray) -> tuple[np.ndarray, float]:
-        """The rotation that lays the shape, with these parts (P, L), on the template; the misfit."""
+        """The rotation that lays a shape with these parts (P, L) on the template; its misfit."""
         cloud = _cloud(shape, chances)
         starts = (_CUBE_TURNS @ _own_axes(shape.patches)[:, None]).reshape(-1, 3, 3)
         turns = starts[
@@ -95,7 +95,7 @@ def place(patches: Patches, turn: np.ndarray) -> np.ndarray:
     for along, facing in zip(points.T, normals.T, strict=True):
         order = np.argsort(along)
         below = np.cumsum(shares[order])
-        levels.append(sum(np.interp(along + d, along[order], below) for d in (-0.04, 0.04)) / 2)
+        levels.append(np.interp(along + np.c_[[-0.04, 0.04]], along[order], below).mean(axis=0))
         # Above or below the main slab across this axis, such as a seat or a table's top.
         slab = weighted_quantile(along, shares * facing**4 + 1e-9, 0.5)
         levels.append(np.clip(3 * (along - slab), -1, 1))

@@ -11,8 +11,8 @@ from ..arrays import softmax
 
 STEPS = 40
 _QUERIES, _CANDIDATES = 160, 500
-_RATE = 0.15
-_CAUTION = 0.005  # pulls the weights back to their prior
+_RATE = 0.22
+_CAUTION = 0.002  # pulls the weights back to their prior
 
 
 def learn_weights(
@@ -20,7 +20,7 @@ def learn_weights(
 ) -> np.ndarray:
     """A weight for each column's squared difference: a family's factor times the column's own."""
     if len(np.unique(owners)) < 2 or not len(prior):
-        return prior
+        return prior.copy()
     random = np.random.default_rng(0)
     families = family.max() + 1
     logs, momentum, energy = np.zeros((3, families + len(family)), np.float32)
@@ -45,7 +45,7 @@ def likelihood(
     own: np.ndarray,
     weights: np.ndarray,
 ) -> tuple[float, np.ndarray]:
-    """The mean log chance of picking a neighbour of the same part, and its gradient in the weights."""
+    """The mean log chance of picking a neighbour of the same part, and its gradient."""
     squares = candidates * candidates
     scores = (queries * (2 * weights)) @ candidates.T - squares @ weights
     scores[own] = -1e9

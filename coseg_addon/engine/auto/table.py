@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ..arrays import rows_to_one
 from ..descriptors import GEOMETRY
 from ..shape import Shape
 from .pose import place
@@ -13,7 +14,7 @@ _WHOLES = ("region", "piece", "swatch")
 FAMILIES = (*GEOMETRY, "exposure", "radial", *_WHOLES, "colour", "print", "around", "standout")
 PLACE, VISION = len(FAMILIES), len(FAMILIES) + 1  # numbered after the families above
 VISION_COLUMNS = 64
-_PLACE_SAY, _VISION_SAY = 3, 7
+_VISION_SAY = 7
 _SHARPNESS = 12  # the sum of the weights
 
 
@@ -24,9 +25,12 @@ class Table:
     family: np.ndarray  # of each kept column
     mean: np.ndarray
     scale: np.ndarray
+    prior_weights: np.ndarray  # of each column in the metric, before any learning
 
     @classmethod
-    def of(cls, shapes: list[Shape], turns: dict[int, np.ndarray], vision: bool) -> Self:
+    def of(
+        cls, shapes: list[Shape], turns: dict[int, np.ndarray], upright: float, vision: bool
+    ) -> Self:
         """Measure the collection. Places are measured on the shapes whose turn is known."""
         axes = np.zeros((0, 0), np.float32)
         if vision:
@@ -43,8 +47,13 @@ class Table:
         mean = np.concatenate([block.mean(axis=0) for block in blocks])
         scale = np.concatenate([block.std(axis=0) for block in blocks])
         kept = np.flatnonzero(scale > 1e-4 + 1e-3 * np.abs(mean))
-        family = np.repeat(np.arange(len(widths)), widths)
-        return cls(axes, kept, family[kept], mean[kept], scale[kept])
+        family = np.repeat(np.arange(len(widths)), widths)[kept]
+        # A family's say grows with the root of its width; place counts most where it is given.
+        weights = np.bincount(family)[family] ** -0.5
+        weights[family == PLACE] *= 1 + 3 * upright**4
+        weights[family == VISION] *= _VISION_SAY
+        weights = (_SHARPNESS * rows_to_one(weights)).astype(np.float32)
+        return cls(axes, kept, family, mean[kept], scale[kept], weights)
 
     def rows(self, shape: Shape, turn: np.ndarray) -> np.ndarray:
         blocks = [shape.columns(*FAMILIES), place(shape.patches, turn)]
@@ -55,11 +64,3 @@ class Table:
     def among(self, *families: str) -> np.ndarray:
         """Whether each column is from one of these families."""
         return np.isin(self.family, [FAMILIES.index(name) for name in families])
-
-    @property
-    def prior_weights(self) -> np.ndarray:
-        """Before any learning: a family's say grows with the root of its width."""
-        weights = np.bincount(self.family)[self.family] ** -0.5
-        weights[self.family == PLACE] *= _PLACE_SAY
-        weights[self.family == VISION] *= _VISION_SAY
-        return (_SHARPNESS * weights / max(weights.sum(), 1e-9)).astype(np.float32)

@@ -38,20 +38,17 @@ class Teacher:
     offsets: np.ndarray  # (L,)
 
     @classmethod
-    def of(
-        cls, lessons: list[Lesson], table: Table, part_count: int, weights: np.ndarray | None = None
-    ) -> Self:
-        """Learn from the lessons; the metric too, unless its weights are given."""
+    def of(cls, lessons: list[Lesson], table: Table, part_count: int) -> Self:
         labels = np.concatenate([lesson.labels for lesson in lessons])
         trust = np.concatenate([lesson.trust for lesson in lessons])
         owners = np.concatenate([np.full(len(lesson.labels), lesson.owner) for lesson in lessons])
         chosen = sample(trust / (np.bincount(labels, trust)[labels] + 1e-12) ** _BALANCE, _BANK)
         rows = np.vstack([lesson.rows for lesson in lessons])[chosen]
         labels, owners = labels[chosen], owners[chosen]
-        if weights is None:
-            weights = learn_weights(rows, labels, owners, table.family, table.prior_weights)
-            order = np.argsort(-weights)
-            weights[order[1:][np.cumsum(weights[order])[:-1] > _KEPT_WEIGHT * weights.sum()]] = 0
+        weights = learn_weights(rows, labels, owners, table.family, table.prior_weights)
+        order = np.argsort(-weights)
+        surplus = np.cumsum(weights[order]) - weights[order] > _KEPT_WEIGHT * weights.sum()
+        weights[order[surplus]] = 0
 
         _, once, counts = np.unique(chosen, return_index=True, return_counts=True)
         votes = (np.eye(part_count)[labels[once]] * counts[:, None]).astype(np.float32)

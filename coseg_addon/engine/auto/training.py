@@ -54,7 +54,7 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
         [shapes[i] for i in rough], [*rough.values()], standing[[*rough]], float(standing.mean())
     )
     turns = each(lambda s: template.turn(s.shape, rough[s.owner])[0], guides, (0.1, 0.2))
-    table = Table.of(shapes, turns, bool(problem.settings.vision))
+    table = Table.of(shapes, turns, template.upright, bool(problem.settings.vision))
 
     def guess(subject: Subject) -> Lesson:
         subject.rows = table.rows(subject.shape, turns[subject.owner])
@@ -94,7 +94,7 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
     if not rest:
         return judge, turns
     lessons |= each(follow, rest, (0.65, 0.95))
-    teacher = Teacher.of([*lessons.values()], table, count, teacher.weights)
+    teacher = Teacher.of([*lessons.values()], table, count)
     return replace(judge, teacher=teacher, fit=KernelFit.of(teacher, table)), turns
 
 
@@ -117,7 +117,7 @@ def _clashes(guides: list[Subject], lessons: dict[int, Lesson], count: int) -> n
     for subject in guides:
         patches = subject.shape.patches
         a, b = lessons[subject.owner].labels[patches.links].T
-        lengths += tally(a, b, patches.lengths / np.sqrt(patches.areas.sum()), lengths.shape)
+        lengths += tally(a, b, patches.lengths / np.sqrt(patches.areas.sum()), (count, count))
     apart = 1 - np.eye(count)
     lengths = (lengths + lengths.T) * apart
     outlines = lengths.sum(axis=0)
