@@ -61,7 +61,7 @@ class Benchmark:
                 _segment("`blender -b --python batch.py`", inputs, program=batch)
                 _segment("`blender --command coseg`", inputs, program=("blender", "-c", "coseg"))
         _heading("Start-up, and the sidebar on the demo's textured cameras")
-        script = [sys.executable, Path(__file__).with_name("sidebar.py"), "--json"]
+        script = [sys.executable, str(Path(__file__).with_name("sidebar.py")), "--json"]
         for work, seconds in json.loads(subprocess.check_output(script).splitlines()[-1]).items():
             Row(work.capitalize(), seconds=seconds).show()
         _run("`coseg --help`", [*COSEG, "--help"]).show()

@@ -69,12 +69,9 @@ def stages(inputs: Inputs) -> None:
         stems = {name: Path(folder, str(index)) for index, name in enumerate(sources)}
         textured = any(mesh.texture for mesh in meshes.values())
         for formats in [["glb"], ["obj"], ["ply"], *[["idmap", "masks"]] * textured]:
-            each(
-                f"Export `{','.join(formats)}`",
-                lambda n, own=formats: export.write_files(
-                    opened[n].shape, stems[n], own, detail(n)
-                ),
-            )
+            with measured(f"Export `{','.join(formats)}`", len(sources)):
+                for name, stem in stems.items():
+                    export.write_files(opened[name].shape, stem, formats, detail(name))
     each("Cut faces", lambda name: export.cut_faces(opened[name].shape, detail(name)))
     each("Make vertex groups", lambda name: export.make_vertex_groups([opened[name].shape]))
     each("Separate", lambda name: export.separate([opened[name].shape]))
@@ -137,6 +134,7 @@ def _load(inputs: Inputs) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any
     for source in _sources(inputs).values():
         opened = add_to_file(source)
         shape = shape_of(opened.shape.objects[0])
+        assert shape
         mesh = read_shape(opened.shape).mesh
         shapes[shape.name], meshes[shape.name] = shape, mesh
         annotations[shape.name] = annotation_of(source, opened, mesh)
@@ -149,7 +147,7 @@ def _centre(mesh: engine.Mesh, triangle: int) -> np.ndarray:
 
 def _show_steps(profile: cProfile.Profile, function: str, count: int) -> None:
     """A row for each step that the function calls, if it takes a hundredth of the time."""
-    stats = pstats.Stats(profile)
+    stats: Any = pstats.Stats(profile)  # its table of callers is not in the type stubs
     for (path, _, step), (*_, callers) in stats.stats.items():
         seconds = sum(cost[3] for caller, cost in callers.items() if caller[2] == function)
         if seconds > stats.total_tt / 100:

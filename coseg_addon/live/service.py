@@ -9,10 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-import numpy as np
-
 from .. import engine
 from ..engine import Annotation, Mesh, Model, Result, Settings, Shape
+from ..engine.suggestion import Summary
 from ..parts import Colour
 from ..workers import core_count
 
@@ -58,7 +57,7 @@ def shape(name: str) -> Shape:
     return _kept.shapes[name].result()
 
 
-def summary(name: str) -> np.ndarray:
+def summary(name: str) -> Summary:
     return engine.summarise(shape(name))
 
 
