@@ -9,7 +9,7 @@ from ..errors import CosegError
 from ..scene.annotation import read_annotation
 from ..scene.read import read_shape
 from .label_files import read_labels
-from .opening import Opened, files_used
+from .opening import Opened, files_used, missing_materials
 from .options import Options
 from .sources import Source
 
@@ -51,7 +51,8 @@ def load(source: Source, model: Opened, options: Options) -> Loaded:
     reading = read_shape(model.shape)
     annotation = annotation_of(source, model, reading.mesh)
     shape = analyse(reading.mesh, settings(options))
-    return Loaded(shape, annotation, reading.first_faces, reading.warnings, files_used(source))
+    warnings = (*missing_materials(source.path), *reading.warnings)
+    return Loaded(shape, annotation, reading.first_faces, warnings, files_used(source))
 
 
 def annotation_of(source: Source, model: Opened, mesh: Mesh) -> Annotation:

@@ -23,7 +23,7 @@ from ..scene.shapes import SceneShape, find_shape
 from ..scene.state import shape_state
 from .sources import Source, digest, safe_stem, stamp
 
-_MATERIAL_LIBRARY = re.compile(rb'mtllib[ \t]+"?([^\r\n"]*[^\s"])')
+_MATERIAL_LIBRARY = re.compile(rb'mtllib(?<!#mtllib)(?<!# mtllib)[ \t]+"?([^\r\n"]*[^\s"])')
 _GLTF_LINK = re.compile(rb'"uri"\s*:\s*"(?!data:)([^"]+)"')
 
 
@@ -110,6 +110,17 @@ def files_used(source: Source) -> dict[str, str]:
     elif path.suffix.lower() in (".gltf", ".glb"):
         names = [unquote(link) for link in _find_in(path, _GLTF_LINK)]
     return _stamps([*_linked_files(), *(path.parent / name for name in names)])
+
+
+def missing_materials(path: Path) -> list[str]:
+    """Warnings for an OBJ's material libraries, which Blender does without in silence."""
+    if path.suffix.lower() != ".obj" or path.with_suffix(".mtl").is_file():
+        return []
+    return [
+        f"its material file {name!r} is missing, so grey is used. Put it back."
+        for name in dict.fromkeys(_find_in(path, _MATERIAL_LIBRARY))
+        if not (path.parent / name).is_file()
+    ]
 
 
 def _find_in(path: Path, pattern: re.Pattern[bytes]) -> list[str]:

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from PIL import Image, ImageColor
 
 from coseg_addon.cli import collection, pages
 from coseg_addon.cli.options import METHODS
+from coseg_addon.engine.model_file import FORMAT
 
 OUT = Path("out")
 SEEDED = "segment models --seeds seeds.json --no-background --out out"
@@ -255,3 +257,27 @@ def test_the_methods_on_offer_are_the_engines():
     from coseg_addon import engine
 
     assert tuple(engine.METHODS) == METHODS
+
+
+@pytest.mark.parametrize("method", ["auto", "lv2012"])
+def test_a_model_that_lacks_arrays_is_called_damaged(coseg, models, method):
+    header = {"format": FORMAT, "method": method, "vision": False, "arrays": []}
+    with zipfile.ZipFile("hollow", "w") as archive:
+        archive.writestr(
+            "coseg.json", json.dumps(header | {"parts": ["a", "b"], "colours": [[0, 0, 0]] * 2})
+        )
+    run = coseg("segment models/a.obj --model hollow --out out")
+    assert run.status == 2
+    assert "damaged" in run.err
+
+
+def test_a_missing_material_file_is_reported(coseg, models):
+    write_obj(models / "a.obj", header="mtllib gone.mtl\nusemtl red\n")
+    write_obj(models / "b.obj", header="# mtllib old.mtl\nmtllib paint.mtl\nusemtl red\n")
+    write_obj(models / "c.obj", header="mtllib renamed.mtl\nusemtl red\n")
+    for name in ("paint.mtl", "c.mtl"):
+        (models / name).write_text("newmtl red\nKd 1 0 0\n")
+    run = coseg("segment models --seeds seeds.json --out out --export seg")
+    assert run.status == 0
+    assert "a: its material file 'gone.mtl' is missing" in run.err
+    assert [name for name, shape in report(OUT).items() if shape["warnings"]] == ["a"]
