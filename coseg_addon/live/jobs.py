@@ -1,7 +1,6 @@
 """The jobs that learn and label. Each returns a line for the status bar."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import bpy
@@ -12,6 +11,7 @@ from ..parts import BACKGROUND
 from ..scene import looks
 from ..scene.modes import object_mode
 from ..scene.results import write_result
+from ..scene.shapes import SceneShape
 from ..scene.state import shape_state
 from . import overview, part_list
 from .run import Labelled, Run
@@ -40,12 +40,12 @@ def correct(first: str) -> Steps[str]:
     """Show one shape at once under the old model, then learn again and update every shape."""
     run = Run(segmented_names(first))
     if first and (answer := (yield from run.label_at_once(first))):
-        _write(run, first, answer)
+        _write(run, {first: answer})
     yield from run.learn(0, _LEARNING_SHARE)
-    if bpy.context.mode == "OBJECT":
+    if sum(obj.mode != "OBJECT" for obj in bpy.context.view_layer.objects) < 2:
         in_turn = sorted(run.names, key=lambda name: name != first)
-        yield from run.label(in_turn, partial(_write, run), _LEARNING_SHARE)
-    else:  # every write would leave the mode and return to it
+        yield from run.label(in_turn, lambda name, own: _write(run, {name: own}), _LEARNING_SHARE)
+    else:  # each shape in Edit Mode would leave it and return
         yield from _label_then_write(run)
     _conclude(run)
     return ""
@@ -83,22 +83,27 @@ def segmented_names(*more: str) -> set[str]:
 def _label_then_write(run: Run) -> Steps[None]:
     labelled: dict[str, Labelled] = {}
     yield from run.label(run.names, labelled.__setitem__, _LEARNING_SHARE)
-    with object_mode(overview.shapes_named(labelled)):
-        for name, answer in labelled.items():
-            _write(run, name, answer)
+    _write(run, labelled)
 
 
-def _write(run: Run, name: str, answer: Labelled) -> None:
+def _write(run: Run, labelled: Mapping[str, Labelled]) -> None:
+    """It leaves Edit Mode at most once, and only for a shape that gets a result."""
+    shapes = []
+    for name in labelled:
+        with run.excusing(name):
+            shapes.append(run.unchanged(name))
+    with object_mode(shapes):
+        for shape in shapes:
+            with run.excusing(shape.name):
+                _write_shape(run, shape, labelled[shape.name])
+
+
+def _write_shape(run: Run, shape: SceneShape, answer: Labelled) -> None:
     settings = bpy.context.scene.coseg
-    result = answer.result
-    try:
-        shape = run.unchanged(name)
-        first_result = not shape_state(shape).has_result
-        colours = [part_list.ensure(settings, part).colour[:] for part in answer.parts]
-        notes = write_result(shape, result.faces, result.confidence, answer.parts, colours)
-    except CosegError as error:
-        run.fail(name, error)
-        return
+    name, result = shape.name, answer.result
+    first_result = not shape_state(shape).has_result
+    colours = [part_list.ensure(settings, part).colour[:] for part in answer.parts]
+    notes = write_result(shape, result.faces, result.confidence, answer.parts, colours)
     if first_result and settings.look != "ORIGINAL":
         looks.show([shape], settings.look)
     outcome = _outcome(name)

@@ -107,7 +107,7 @@ class Run:
         """One shape under the model that the worker has, if that model has today's parts."""
         if not self._has_model():
             return None
-        with self._excusing(name):
+        with self.excusing(name):
             self._prepare(name)
             result, parts = yield from self.worker.call("label", name, self.annotations[name])
             if set(parts) <= set(self.order):
@@ -131,9 +131,6 @@ class Run:
         """This run is done with the shape, so in a large library it can make room."""
         if len(self.worker.shapes) > MOST_KEPT and name not in self._learners:
             self.worker.forget([name])
-
-    def fail(self, name: str, error: CosegError) -> None:
-        self.errors[name] = str(error).removeprefix(f"{name}: ")
 
     def _has_model(self) -> bool:
         key = self.worker.model_key
@@ -185,25 +182,26 @@ class Run:
             progress = Progress(f"{verb} {done + 1} of {len(names)}", share)
             while unprepared and len(names) - len(unprepared) <= done + core_count():
                 yield progress
-                with self._excusing(ahead := unprepared.popleft()):
+                with self.excusing(ahead := unprepared.popleft()):
                     self._prepare(ahead)
             # Only two wait in the worker, so that a correction is never far back in the queue.
             for soon in names[done : done + 2]:
                 submit(soon)
             yield progress
             if name in tasks:
-                with self._excusing(name):
+                with self.excusing(name):
                     take(name, (yield from result_of(tasks[name])))
                 self.release(name)
 
     @contextmanager
-    def _excusing(self, name: str) -> Iterator[None]:
+    def excusing(self, name: str) -> Iterator[None]:
+        """An error in the block fails only this shape."""
         try:
             yield
         except TaskError as error:  # the worker may have lost everything, so the run cannot go on
             raise TaskError(f"{name}: {error}", error.details) from error
         except CosegError as error:
-            self.fail(name, error)
+            self.errors[name] = str(error).removeprefix(f"{name}: ")
 
 
 def _existing(name: str) -> SceneShape:

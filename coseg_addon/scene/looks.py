@@ -12,6 +12,7 @@ import numpy as np
 
 from .attributes import face_sizes, read_on_faces, remove_attribute, write_attribute
 from .colour import to_linear
+from .copies import editable_holders
 from .modes import editing
 from .paints import is_own_attribute
 from .shapes import SceneShape, is_copy
@@ -32,7 +33,8 @@ _SHADES = 64
 
 
 def show(shapes: Iterable[SceneShape], look: Look) -> None:
-    with editing(shapes) as holders:
+    """A shape that looks so already is left alone, and with it the user's Edit Mode."""
+    with editing(shape for shape in shapes if not _shows(shape, look)) as holders:
         for obj in holders:
             show_on(obj, look)
 
@@ -83,6 +85,14 @@ def paint_faces(mesh: bpy.types.Mesh, name: str, palette: np.ndarray, entries: n
     corners = rgba.take(entries.repeat(face_sizes(mesh)), axis=0)
     write_attribute(mesh, name, "BYTE_COLOR", "CORNER", corners)
     mesh.update_tag()
+
+
+def _shows(shape: SceneShape, look: Look) -> bool:
+    return all(
+        not is_copy(obj)
+        and look_of(obj.data) == (look if COLOUR in obj.data.attributes else "ORIGINAL")
+        for obj in editable_holders([shape])
+    )
 
 
 def _confidence_palette() -> np.ndarray:

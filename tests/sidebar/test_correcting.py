@@ -1,8 +1,10 @@
 import bpy
 import pytest
+from builders import add_grid
 from flags import HALVES, advance_until, centre, parts_of, seed
 
-from coseg_addon.live import run, session
+from coseg_addon.live import run, session, viewport
+from coseg_addon.scene.looks import look_of
 
 CORNER = 0  # a face of the left half
 
@@ -91,3 +93,31 @@ def test_next_doubtful_shape_goes_round_from_the_worst(settings, segmented):
         bpy.ops.coseg.next_doubtful()
         visited.append(bpy.context.view_layer.objects.active.name)
     assert visited == ["flag2", "flag0", "flag1", "flag2"]
+
+
+def begin_editing(obj):
+    """Its BMesh, which is valid until Edit Mode is left."""
+    import bmesh
+
+    viewport.select_only([obj])
+    bpy.ops.object.mode_set(mode="EDIT")
+    return bmesh.from_edit_mesh(obj.data)
+
+
+def test_showing_parts_does_not_interrupt_the_editing_of_another_object(settings, segmented):
+    edited = begin_editing(add_grid("other", 2))
+    settings.look = "PARTS"
+    assert edited.is_valid
+    assert look_of(bpy.data.objects["flag0"].data) == "PARTS"
+
+
+def test_an_update_does_not_interrupt_editing_for_a_shape_that_it_skips(settings, segmented):
+    seed("flag2", "right", CORNER)
+    edited = begin_editing(bpy.data.objects["flag1"])
+    advance_until(lambda: session.state.job.text.startswith("Labelling"))
+    next(iter(edited.verts)).co.z += 0.5
+    bpy.data.objects["flag1"].data.update_tag()
+    session.finish()
+    assert edited.is_valid
+    assert "changed during the run" in settings.outcomes["flag1"].error
+    assert parts_of("flag2")[CORNER] == "right"
