@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..scene.formats import MESH_EXPORTS
 from ..workers import core_count
 from .options import BLEND_EXPORTS, DEFAULT_EXPORTS, EXPORTS, METHODS, version
 
@@ -139,6 +140,6 @@ def _exports(text: str) -> frozenset[str]:
         raise ArgumentTypeError(f"there is no {unknown[0]!r}. Choose among {', '.join(EXPORTS)}")
     if words & set(BLEND_EXPORTS):
         words.add("blend")
-    if "cut" in words and not words & {"blend", "glb", "obj", "ply"}:
+    if "cut" in words and not words & {"blend", *MESH_EXPORTS}:
         raise ArgumentTypeError("cut changes the meshes in blend, glb, obj or ply. Add one of them")
     return frozenset(words)

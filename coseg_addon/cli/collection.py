@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import CosegError
+from ..parts import BACKGROUND
+from ..scene.formats import MESH_EXPORTS
 from ..workers import Pool
 from .console import as_done, awaited, counted, say, warn
 from .options import BLEND_EXPORTS, ModelFacts, Options, version
@@ -16,7 +18,6 @@ from .survey import Survey
 
 SHAPES_PER_BLEND, FACES_PER_BLEND = 100, 4_000_000
 _LEARNER = 0  # the worker that learns
-_ONE_FILE_EXPORTS = ("seg", "glb", "obj", "ply")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Collection:
                 self._pool.wait(task)
             self._label(model)
             entries = self._gather(model)
+        elif left := self._survey.working():
+            say(f"No usable seed or example is left to label {counted(len(left), 'more shape')}.")
         for name in self._survey.failures:
             self._output.withdraw(f"shape {name}")
         if odd := [entry["name"] for entry in entries if entry["outlier"]]:
@@ -58,7 +61,7 @@ class Collection:
         exports = self._options.exports
         files = [PARTS_FILE, "report.json"]
         files += ["index.html"] * ("html" in exports) + ["result.blend"] * ("blend" in exports)
-        suffixes = [word for word in _ONE_FILE_EXPORTS if word in exports]
+        suffixes = [word for word in ("seg", *MESH_EXPORTS) if word in exports]
         return files + [f"{s.stem}.{suffix}" for s in self._survey.sources for suffix in suffixes]
 
     def _learn(self, again: bool) -> SavedModel | None:
@@ -104,6 +107,8 @@ class Collection:
                 "There are no seeds and no examples. Give --seeds, put a NAME.seg beside a model, "
                 "add seed:<part> vertex groups in a .blend, or give a saved --model."
             )
+        if self._survey.parts() == [BACKGROUND]:
+            raise CosegError(f"Only {BACKGROUND!r} is annotated. Add a seed for each part.")
         spellings: dict[str, str] = {}
         for part in self._survey.parts():
             if (first := spellings.setdefault(part.casefold(), part)) != part:

@@ -67,6 +67,11 @@ def run(arguments: Namespace) -> int:
             "the numbers beside each."
         )
     scores = _summary(dict(sorted(shapes.items())))
+    if arguments.background not in (None, *scores["parts"]):
+        raise CosegError(
+            f"The truth has no part {arguments.background!r}. Give --background one of "
+            f"{', '.join(scores['parts'])}."
+        )
     answer(json.dumps(scores, indent=1) if arguments.json else _tables(scores))
     return SOME_FAILED if failed else DONE
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from .. import weights
 from ..errors import CosegError
 from ..parts import Colour
+from ..scene.formats import FILE_EXPORTS
 from .console import Progress
 
 METHODS = ("auto", "yumer2014", "lv2012")
 DEFAULT_EXPORTS = ("seg", "blend", "html")
-FILE_EXPORTS = ("glb", "obj", "ply", "idmap", "masks")
 BLEND_EXPORTS = ("groups", "facesets", "materials", "objects")  # in the order that they are made
 EXPORTS = (*DEFAULT_EXPORTS, *FILE_EXPORTS, *BLEND_EXPORTS, "cut")
 

@@ -4,7 +4,7 @@ import difflib
 import json
 import unicodedata
 from collections.abc import Collection
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import CosegError
@@ -41,8 +41,9 @@ def match_names(
     for typed, spots in seeds.items():
         name = typed if typed in names else exact.get(_plain(typed))
         if name is None:
-            tails = [name for name in names if name.endswith(f"/{typed}")]
-            alike = tails or difflib.get_close_matches(typed, names, 1, cutoff=0)
+            stem = PurePosixPath(_plain(typed)).stem
+            namesakes = [name for name in names if name.rpartition("/")[2] in (typed, stem)]
+            alike = namesakes or difflib.get_close_matches(typed, names, 1, cutoff=0)
             raise CosegError(
                 f"The seeds are for {typed!r}, but there is no such shape. A shape's name is its "
                 "object's, or its path below the input folder without the extension, such as "

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import CosegError
+from ..scene.formats import MAP_EXPORTS, MAX_MAP_SIZE
 from ..workers import Pool
 from . import DONE, NOTHING_DONE, SOME_FAILED
 from .collection import Collection, SavedModel
@@ -129,6 +130,14 @@ def _check_usage(arguments: Namespace) -> None:
             arguments.shard and not model,
             "--shard needs --model, so that all shares agree. Make one with --save-model.",
         ),
+        (
+            arguments.map_size and arguments.export.isdisjoint(MAP_EXPORTS),
+            "--map-size is for ID maps and masks. Add idmap or masks to --export.",
+        ),
+        (
+            (arguments.map_size or 0) > MAX_MAP_SIZE,
+            f"--map-size can be {MAX_MAP_SIZE} at the most. Give a smaller one.",
+        ),
     ):
         if wrong:
             raise CosegError(message)
@@ -168,6 +177,8 @@ def _check_model_target(pool: Pool, arguments: Namespace) -> None:
         raise CosegError(
             f"{path} is a folder. Give --save-model a file, such as {path / 'model.coseg'}"
         )
+    if not (above := next(p for p in absolute(path).parents if p.exists())).is_dir():
+        raise CosegError(f"{above} is no folder. Give --save-model another path.")
     if path.exists() and not arguments.overwrite:
         try:
             pool.wait(pool.submit("cli.tasks:load_model", absolute(path)))

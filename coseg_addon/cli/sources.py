@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,11 @@ LABEL_ENDINGS = (".seg", "_labels.txt")
 PARTS_FILE = "parts.txt"
 SUFFIXES = (*MODEL_SUFFIXES, ".blend")
 
+_MISPLACED = {
+    ".json": "A seeds file goes after --seeds.",
+    ".coseg": "A saved model goes after --model.",
+    ".seg": "An example is found beside its model, so leave it out.",
+}
 _UNSAFE_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.')
 
 
@@ -96,7 +101,8 @@ def find_models(inputs: Sequence[Path]) -> list[tuple[str | None, Path]]:
         elif not path.is_file():
             raise CosegError(f"{given}: there is no such file or folder.")
         elif path.suffix.lower() not in SUFFIXES:
-            raise CosegError(f"{given}: Coseg reads {', '.join(SUFFIXES)}. Convert it to one.")
+            remedy = _MISPLACED.get(path.suffix.lower(), "Convert it to one.")
+            raise CosegError(f"{given}: Coseg reads {', '.join(SUFFIXES)}. {remedy}")
         else:
             found.append((None if path.suffix.lower() == ".blend" else path.stem, path))
     return found
@@ -141,6 +147,12 @@ class LabelFinder:
             if parts and not (skip_outputs and is_output(folder)):
                 return LabelFile(path, parts)
         return LabelFile(path, None)
+
+    def strays(self, folder: Path, stems: Collection[str]) -> list[Path]:
+        """The folder's label files that are for none of these models."""
+        paths = self._listing(folder).values()
+        visible = (path for path in paths if not path.name.startswith("."))
+        return [path for path in visible if (stem := label_stem(path.name)) and stem not in stems]
 
     def _listing(self, folder: Path) -> dict[str, Path]:
         if folder not in self._listings:

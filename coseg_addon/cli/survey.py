@@ -4,6 +4,7 @@ import re
 import sys
 import tempfile
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from ..scene.quiet import quiet
 from ..workers import Pool, TaskError
 from .console import as_done, say
 from .seeds_file import match_names, read_seeds
-from .sources import SUFFIXES, LabelFinder, Source, find_models, stamp
+from .sources import SUFFIXES, LabelFinder, Source, absolute, find_models, stamp
 
 _UNUSABLE_IN_PATHS = re.compile(r"[\r\n\ud800-\udfff]")  # Python keeps stray bytes as surrogates
 
@@ -108,6 +109,7 @@ def find_shapes(pool: Pool, inputs: list[Path], is_snapshot: bool = False) -> Su
                 survey.sources.append(replace(source, labels=finder.beside(path.parent, stem)))
         except CosegError as error:
             survey.fail(Source(name, name, path, ""), error)
+    _mention_strays(finder, inputs, [path for _, path in models])
     survey.sources.sort(key=lambda source: (source.name, source.path))
     for first, second in zip(survey.sources, survey.sources[1:], strict=False):
         if first.name == second.name:
@@ -134,6 +136,24 @@ def read_examples(pool: Pool, survey: Survey) -> None:
             continue
         parts = tuple(dict.fromkeys([*used, *source.parts]))
         survey.sources[index] = replace(source, parts=parts, example=source.example or bool(used))
+
+
+def _mention_strays(finder: LabelFinder, inputs: list[Path], models: list[Path]) -> None:
+    """A misnamed example would be passed over in silence."""
+    beside = defaultdict(list)
+    for path in models:
+        beside[path.parent].append(path)
+    searched = [absolute(path) for path in inputs if path.is_dir()]
+    strays = [
+        stray
+        for folder, paths in beside.items()
+        if any(map(folder.is_relative_to, searched))
+        and not any(path.suffix.lower() == ".blend" for path in paths)  # those go by object
+        for stray in finder.strays(folder, {path.stem for path in paths})
+    ]
+    if strays:
+        others = f" (and {len(strays) - 1} more)" * (len(strays) > 1)
+        say(f"{strays[0]}{others} has no model of its name beside it, so it is no example.")
 
 
 def _snapshot(folder: Path) -> Path:

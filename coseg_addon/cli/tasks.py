@@ -15,11 +15,12 @@ import numpy as np
 from .. import engine
 from ..engine import Annotation, Model, Result, Shape
 from ..errors import CosegError
+from ..scene.formats import FILE_EXPORTS
 from ..workers import report_progress
 from .label_files import read_labels, seg_bytes
 from .loading import Loaded, load, settings
 from .opening import opened
-from .options import FILE_EXPORTS, ModelFacts, Options
+from .options import ModelFacts, Options
 from .output import Outcome, Staged
 from .sources import LabelFile, Source
 

@@ -9,6 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from ..errors import CosegError
 from ..live import overview, session, viewport
 from ..live.wording import count
+from ..scene.formats import MAX_MAP_SIZE
 from .base import Action, LongAction, has_part, idle, some_shapes
 
 if TYPE_CHECKING:
@@ -174,7 +175,7 @@ class COSEG_OT_export(LongAction, bpy.types.Operator):
         description="The longer side of ID maps and masks. At 0, that of the shape's texture",
         subtype="PIXEL",
         min=0,
-        soft_max=8192,
+        soft_max=MAX_MAP_SIZE,
     )
     cut: BoolProperty(
         name="Cut Faces",

@@ -52,6 +52,7 @@ def test_evaluate_weighs_by_area_and_matches_by_name(coseg):
 
     Path("result/parts.txt").write_text("right\nbackground\n")
     assert coseg("evaluate result truth --background left").out == run.out
+    assert "no part 'lfet'" in coseg("evaluate result truth --background lfet").err
 
 
 @pytest.mark.usefixtures("scored_square")

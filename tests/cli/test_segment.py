@@ -214,6 +214,12 @@ def test_one_collection_for_each_folder(coseg, models):
         ("models", "no seeds and no examples"),
         ("nowhere", "no such file or folder"),
         ("seeds.json", "Coseg reads .*obj"),
+        ("models seeds.json", "goes after --seeds"),
+        ("models --seeds file.json", "for 'a.obj'.*such as 'a'"),
+        ("models --seeds rest.json", "Only 'background'"),
+        ("models --map-size 64", "Add idmap or masks"),
+        ("models --export idmap --map-size 9000", "8192 at the most"),
+        ("models --seeds seeds.json --save-model seeds.json/m", "is no folder"),
         ("empty", "no models in empty"),
         ("models models/a.obj", "Two inputs have the name 'a'"),
         ("models/a.obj --seeds seeds.json", "for 'b', but there is no such shape"),
@@ -235,6 +241,8 @@ def test_one_collection_for_each_folder(coseg, models):
 def test_bad_usage_says_why_and_writes_nothing(coseg, command, message):
     Path("empty").mkdir()
     write_seeds(Path("one.json"), {"a": SEEDS})
+    write_seeds(Path("file.json"), {"a.obj": SEEDS})
+    write_seeds(Path("rest.json"), {"a": [{"part": "background", "face": 0}]})
     before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
     run = coseg(f"segment --out out {command}")
     assert run.status == 2
@@ -281,3 +289,13 @@ def test_a_missing_material_file_is_reported(coseg, models):
     assert run.status == 0
     assert "a: its material file 'gone.mtl' is missing" in run.err
     assert [name for name, shape in report(OUT).items() if shape["warnings"]] == ["a"]
+
+
+def test_examples_that_cannot_be_used_are_explained(coseg, models):
+    write_example(models / "a.obj", TRUTH[:-1])
+    np.savetxt(models / "b.obj.seg", TRUTH)
+    run = coseg("segment models --out out --export seg")
+    assert run.status == 2
+    assert "b.obj.seg has no model of its name" in run.err
+    assert "left to label 2 more shapes" in run.err
+    assert "no model of its name" not in coseg("segment models/a.obj --out one").err

@@ -20,6 +20,7 @@ from scenes import ODD_NAMES, detailed, halved_grid, labelled, logo_plate
 from coseg_addon.errors import CosegError
 from coseg_addon.scene import export
 from coseg_addon.scene.attributes import read_attribute, write_attribute
+from coseg_addon.scene.formats import MAX_MAP_SIZE
 from coseg_addon.scene.part_edits import recolour_part
 
 pytestmark = pytest.mark.usefixtures("blender")
@@ -175,7 +176,7 @@ def test_odd_names_and_equal_colours_stay_apart(tmp_path):
         assert mask[number // 3 * 10 + 5, number % 3 * 10 + 5] == 255 == mask.sum() / 100
 
 
-@pytest.mark.parametrize("size", [0, export.MAX_SIZE + 1])
+@pytest.mark.parametrize("size", [0, MAX_MAP_SIZE + 1])
 def test_sizes_past_the_limits_are_refused(tmp_path, size):
     with pytest.raises(CosegError, match="Choose a size"):
         export.write_files(halved_grid()[1], tmp_path / "a", ["idmap"], size=size)

@@ -10,6 +10,7 @@ from scenes import ODD_NAMES, ball, detailed, halved_grid, labelled, logo_plate,
 from coseg_addon.errors import CosegError
 from coseg_addon.scene import export
 from coseg_addon.scene.attributes import corner_vertices, positions, read_attribute, write_attribute
+from coseg_addon.scene.formats import FILE_EXPORTS
 from coseg_addon.scene.looks import show
 from coseg_addon.scene.read import read_shape
 from coseg_addon.scene.shapes import shape_of
@@ -165,7 +166,7 @@ def test_the_scene_is_as_it_was_after_success_and_failure(tmp_path, mode):
     bpy.context.view_layer.objects.active = obj
     bpy.ops.object.mode_set(mode=mode)
     before = snapshot()
-    export.write_files(shape, tmp_path / "a", export.FORMATS, detail, cut=True)
+    export.write_files(shape, tmp_path / "a", FILE_EXPORTS, detail, cut=True)
     assert snapshot() == before
     assert [node["name"] for node in glb_document(tmp_path / "a.glb")["nodes"]] == ["plate", "logo"]
     with pytest.raises(CosegError, match=r"^Plate: cannot write"):

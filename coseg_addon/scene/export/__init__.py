@@ -2,14 +2,12 @@
 
 from .assign import make_face_sets, make_materials, make_vertex_groups, select_part
 from .cutting import cut_faces
-from .files import FORMATS, Written, write_files
-from .labels import MAX_SIZE, Detail, WouldOverwrite
+from .files import Written, write_files
+from .labels import Detail, WouldOverwrite
 from .names import safe_names
 from .splitting import separate
 
 __all__ = [
-    "FORMATS",
-    "MAX_SIZE",
     "Detail",
     "WouldOverwrite",
     "Written",

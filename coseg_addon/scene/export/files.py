@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import CosegError
+from ..formats import FILE_EXPORTS, MAP_EXPORTS, MAX_MAP_SIZE, MESH_EXPORTS
 from ..pieces import Piece, read_pieces
 from ..shapes import SceneShape
 from ..temporary import temporary_data
 from .copies import copy_pieces
 from .glb import write_glb
-from .labels import MAX_SIZE, Detail, Labels, WouldOverwrite
+from .labels import Detail, Labels, WouldOverwrite
 from .maps import write_maps
 from .obj import write_obj
 from .ply import write_ply
-
-_MESHES = ("glb", "obj", "ply")
-_MAPS = ("idmap", "masks")
-FORMATS = _MESHES + _MAPS
 
 
 @dataclass(frozen=True)
@@ -42,17 +39,19 @@ def write_files(
     `cut` cuts the exported faces along the borders inside them. `size` is the maps' longer side,
     by default the texture's.
     """
-    if unknown := sorted(set(formats) - set(FORMATS)):
-        raise CosegError(f"There is no format {unknown[0]!r}. Choose among {', '.join(FORMATS)}.")
-    if size is not None and not 1 <= size <= MAX_SIZE:
-        raise CosegError(f"A map cannot be {size} px wide. Choose a size from 1 to {MAX_SIZE}.")
+    if unknown := sorted(set(formats) - set(FILE_EXPORTS)):
+        raise CosegError(
+            f"There is no format {unknown[0]!r}. Choose among {', '.join(FILE_EXPORTS)}."
+        )
+    if size is not None and not 1 <= size <= MAX_MAP_SIZE:
+        raise CosegError(f"A map cannot be {size} px wide. Choose a size from 1 to {MAX_MAP_SIZE}.")
     try:
         stem.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".coseg-", dir=stem.parent.absolute()) as staging:
             with read_pieces(shape, trace=True) as pieces:
                 labels, staged = Labels(pieces, detail), Path(staging, stem.name)
                 notes = _write_meshes(pieces, labels, staged, formats, cut)
-                if set(formats) & set(_MAPS):
+                if set(formats) & set(MAP_EXPORTS):
                     notes += write_maps(pieces, labels, staged, formats, size)
             moves = {file: stem.parent / file.name for file in sorted(Path(staging).iterdir())}
             if not overwrite and (existing := [path for path in moves.values() if path.exists()]):
@@ -67,7 +66,9 @@ def write_files(
 def _write_meshes(
     pieces: list[Piece], labels: Labels, stem: Path, formats: Collection[str], cut: bool
 ) -> list[str]:
-    paths = {kind: stem.with_name(f"{stem.name}.{kind}") for kind in _MESHES if kind in formats}
+    paths = {
+        kind: stem.with_name(f"{stem.name}.{kind}") for kind in MESH_EXPORTS if kind in formats
+    }
     if not paths:
         return []
     notes = []

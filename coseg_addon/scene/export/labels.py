@@ -11,11 +11,10 @@ from ...engine import UNKNOWN, Result, Shape
 from ...engine.texels import PointLabels
 from ...errors import CosegError
 from ..appearance import Appearance
+from ..formats import MAX_MAP_SIZE
 from ..pieces import Piece
 from ..results import gather_result, result_objects
 from ..shapes import SceneShape
-
-MAX_SIZE = 8192  # of a map's longer side, and so of the images as read
 
 
 class WouldOverwrite(CosegError):
@@ -75,7 +74,7 @@ class Labels:
         """Colours come from the images themselves where they can, not from the smaller atlas."""
         assert self.detail is not None
         analysed, result = self.detail.analysed, self.detail.result
-        appearance = Appearance(self._pieces, MAX_SIZE)
+        appearance = Appearance(self._pieces, MAX_MAP_SIZE)
         readable = analysed.mesh.texture is not None and all(appearance.paints)
         return PointLabels(analysed, result, appearance.colours_at if readable else None)
 

@@ -11,10 +11,11 @@ from PIL import Image
 
 from ..appearance import colour_images
 from ..colour import to_bytes
+from ..formats import MAX_MAP_SIZE
 from ..geometry import join_pieces, number_materials
 from ..pieces import Piece
 from ..raster import signed_areas
-from .labels import MAX_SIZE, Labels
+from .labels import Labels
 from .names import safe_names
 from .painting import EMPTY, misread_share, paint
 
@@ -142,7 +143,7 @@ def _map_size(image: bpy.types.Image | None, udim: int | None, size: int | None)
     own = np.array((tile or image).size if image else (0, 0))
     if not own.all():  # no image, or a missing one
         own = np.array([PLAIN_SIZE, PLAIN_SIZE])
-    longer = size or min(own.max(), MAX_SIZE)
+    longer = size or min(own.max(), MAX_MAP_SIZE)
     return np.maximum(np.rint(own * longer / own.max()), 1).astype(int).tolist()
 
 
