@@ -7,8 +7,9 @@ from typing import Any
 from ..errors import CosegError
 from ..parts import BACKGROUND
 from ..scene.formats import MESH_EXPORTS
+from ..wording import counted
 from ..workers import Pool
-from .console import as_done, awaited, counted, say, warn
+from .console import as_done, awaited, say, warn
 from .options import BLEND_EXPORTS, ModelFacts, Options, version
 from .output import Outcome, Output, Unit
 from .pages import numbered

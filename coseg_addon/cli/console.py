@@ -37,10 +37,6 @@ def answer(text: str) -> None:
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 class Progress:
     """A bar on a terminal; in a log, a line now and then."""
 

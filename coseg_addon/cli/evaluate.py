@@ -9,9 +9,10 @@ from statistics import fmean
 from typing import Any
 
 from ..errors import CosegError
+from ..wording import cause_of, counted
 from ..workers import Pool
 from . import DONE, NOTHING_DONE, SOME_FAILED
-from .console import answer, as_done, counted, say
+from .console import answer, as_done, say
 from .report import read_done_shapes
 from .sources import (
     LabelFile,
@@ -58,7 +59,7 @@ def run(arguments: Namespace) -> int:
                 shapes[name] = task.result()
             except CosegError as error:
                 failed = True
-                say(f"{name}: {str(error).removeprefix(f'{name}: ')}")
+                say(f"{name}: {cause_of(error, name)}")
     if not shapes:
         return NOTHING_DONE
     if not sum(shape.pop("names_match") for shape in shapes.values()):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .console import counted
+from ..wording import counted
 
 SHAPES_PER_PAGE = 200
 

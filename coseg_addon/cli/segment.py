@@ -10,10 +10,11 @@ from typing import Any
 
 from ..errors import CosegError
 from ..scene.formats import MAP_EXPORTS, MAX_MAP_SIZE
+from ..wording import counted
 from ..workers import Pool
 from . import DONE, NOTHING_DONE, SOME_FAILED
 from .collection import Collection, SavedModel
-from .console import counted, say
+from .console import say
 from .options import Options, asks_for_vision, weights_folder
 from .output import Output
 from .report import write_library_report

@@ -14,6 +14,7 @@ from typing import Any
 from ..errors import CosegError
 from ..parts import MAX_PARTS
 from ..scene.quiet import quiet
+from ..wording import cause_of
 from ..workers import Pool, TaskError
 from .console import as_done, say
 from .seeds_file import match_names, read_seeds
@@ -31,7 +32,7 @@ class Survey:
 
     def fail(self, source: Source, error: Exception) -> None:
         name, path = source.name, source.origin or source.path
-        message = str(error).removeprefix(f"{name}: ")
+        message = cause_of(error, name)
         say(f"{self.prefix}{name}: {message}")
         self.failures[name] = {
             "name": name,

@@ -10,9 +10,9 @@ from ..scene import export
 from ..scene.modes import object_mode
 from ..scene.results import read_result
 from ..scene.shapes import SceneShape, find_shape
+from ..wording import counted
 from .jobs import segmented_names
 from .run import Run
-from .wording import count
 from .worker import Progress, Steps
 
 
@@ -35,7 +35,7 @@ def write_files(
         notes.extend(f"{shape.name}: {note}" for note in written.notes)
 
     yield from _with_details(names, "Exporting", write, cut or bool(formats & {"idmap", "masks"}))
-    return "\n".join([f"Wrote {count(len(paths), 'file')} to {folder}", *notes])
+    return "\n".join([f"Wrote {counted(len(paths), 'file')} to {folder}", *notes])
 
 
 def cut_faces(names: Sequence[str]) -> Steps[str]:
@@ -50,7 +50,9 @@ def cut_faces(names: Sequence[str]) -> Steps[str]:
     with object_mode([shape for shape, _ in ready]):
         added = sum(export.cut_faces(shape, detail) for shape, detail in ready)
     skipped = [f"{name}: not cut. Segment, then cut." for name in details if not details[name]]
-    return "\n".join([f"Added {count(added, 'face')} to {count(len(ready), 'shape')}", *skipped])
+    return "\n".join(
+        [f"Added {counted(added, 'face')} to {counted(len(ready), 'shape')}", *skipped]
+    )
 
 
 def _with_details(

@@ -6,16 +6,15 @@ from pathlib import Path
 import bpy
 
 from .. import engine
-from ..errors import CosegError
 from ..parts import BACKGROUND
 from ..scene import looks
 from ..scene.modes import object_mode
 from ..scene.results import write_result
 from ..scene.shapes import SceneShape
 from ..scene.state import shape_state
+from ..wording import counted
 from . import overview, part_list
 from .run import Labelled, Run
-from .wording import count
 from .worker import Steps
 
 FORMAT_VERSION = 1
@@ -28,12 +27,12 @@ def segment(names: Sequence[str]) -> Steps[str]:
     yield from run.learn(0, _LEARNING_SHARE)
     yield from _label_then_write(run)
     if len(run.errors) == len(run.names):
-        raise CosegError(next(f"{name}: {error}" for name, error in run.errors.items()))
+        raise run.first_error()
     _conclude(run)
     if not bpy.app.background:
         bpy.context.scene.coseg.look = "PARTS"
     failed = f"; {len(run.errors)} failed, see the list of shapes" if run.errors else ""
-    return f"Segmented {count(len(run.names) - len(run.errors), 'shape')}{failed}"
+    return f"Segmented {counted(len(run.names) - len(run.errors), 'shape')}{failed}"
 
 
 def correct(first: str) -> Steps[str]:
@@ -55,7 +54,7 @@ def suggest(names: Sequence[str], wanted: int) -> Steps[str]:
     run = Run(names)
     summaries = yield from run.summaries()
     if not summaries:
-        raise CosegError(next(f"{name}: {error}" for name, error in run.errors.items()))
+        raise run.first_error()
     labelled = [name for name, annotation in run.annotations.items() if annotation.parts]
     doubts = {outcome.name: outcome.doubt for outcome in bpy.context.scene.coseg.outcomes}
     overview.current.suggested = engine.suggest(summaries, wanted, labelled, doubts)

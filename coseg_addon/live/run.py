@@ -19,6 +19,7 @@ from ..scene.fingerprint import fingerprint
 from ..scene.read import read_shape
 from ..scene.shapes import SceneShape, find_shape
 from ..scene.state import shape_state
+from ..wording import cause_of
 from ..workers import Task, TaskError, core_count
 from . import overview, session
 from .worker import Progress, Steps, result_of
@@ -76,7 +77,7 @@ class Run:
         given = {name: self.annotations[name] for name in self._learners if name not in self.errors}
         used = {part for annotation in given.values() for part in annotation.parts}
         if self.errors and not used:
-            raise CosegError(next(f"{name}: {error}" for name, error in self.errors.items()))
+            raise self.first_error()
         parts = [part for part in self.order if part in used]
         inputs = (given, self.settings, parts, [self.fingerprints[name] for name in given])
         digest = hashlib.sha256(pickle.dumps(inputs)).digest()
@@ -131,6 +132,9 @@ class Run:
         """This run is done with the shape, so in a large library it can make room."""
         if len(self.worker.shapes) > MOST_KEPT and name not in self._learners:
             self.worker.forget([name])
+
+    def first_error(self) -> CosegError:
+        return CosegError(next(f"{name}: {error}" for name, error in self.errors.items()))
 
     def _has_model(self) -> bool:
         key = self.worker.model_key
@@ -201,7 +205,7 @@ class Run:
         except TaskError as error:  # the worker may have lost everything, so the run cannot go on
             raise TaskError(f"{name}: {error}", error.details) from error
         except CosegError as error:
-            self.errors[name] = str(error).removeprefix(f"{name}: ")
+            self.errors[name] = cause_of(error, name)
 
 
 def _existing(name: str) -> SceneShape:

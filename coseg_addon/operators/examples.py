@@ -9,7 +9,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..errors import CosegError
 from ..live import part_list, session
-from ..live.wording import count
+from ..wording import counted
 from .base import Action, LongAction, active_shape, has_part, idle, require
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class COSEG_OT_take_example(Action, bpy.types.Operator):
         for part in parts:
             part_list.ensure(context.scene.coseg, part)
         session.note_edit(shape.name)
-        return f"{shape.name} is an example of {count(len(parts), 'part')}"
+        return f"{shape.name} is an example of {counted(len(parts), 'part')}"
 
 
 class COSEG_OT_assign_faces(Action, bpy.types.Operator):
@@ -76,7 +76,7 @@ class COSEG_OT_assign_faces(Action, bpy.types.Operator):
         if not any(faces.values()):
             raise CosegError("No faces are selected. Select some first.")
         session.note_edit(max(faces, key=faces.__getitem__))
-        changed = count(sum(faces.values()), "face")
+        changed = counted(sum(faces.values()), "face")
         return f"Assigned {changed} to {part}" if part else f"Unlabelled {changed}"
 
 
@@ -130,7 +130,7 @@ class COSEG_OT_load_model(Action, bpy.types.Operator, ImportHelper):
         beside = bpy.data.filepath and path.is_relative_to(Path(bpy.data.filepath).parent)
         settings.model_path = bpy.path.relpath(str(path)) if beside else str(path)
         settings.model_needs_vision = model.vision
-        return f"Loaded a model of {count(len(model.parts), 'part')}: press Segment"
+        return f"Loaded a model of {counted(len(model.parts), 'part')}: press Segment"
 
 
 class COSEG_OT_unload_model(Action, bpy.types.Operator):

@@ -9,6 +9,7 @@ from mathutils import Vector
 from ..errors import CosegError
 from ..live import overview, part_list, session, viewport
 from ..panels import markers, tool
+from ..wording import counted
 from .base import Action, active_shape, has_part, require, some_shapes
 from .picking import seed_under, surface_under
 
@@ -144,7 +145,6 @@ class COSEG_OT_adopt_group(Action, bpy.types.Operator):
     group: StringProperty(name="Group", description="The vertex group's name")
 
     def act(self, context: bpy.types.Context) -> str:
-        from ..live.wording import count
         from ..scene.seeds import adopt_group
 
         adopted = sum(adopt_group(shape, self.group) for shape in some_shapes())
@@ -152,7 +152,7 @@ class COSEG_OT_adopt_group(Action, bpy.types.Operator):
             raise CosegError(f"No shape has vertices in a group {self.group!r}. Assign some first.")
         part_list.ensure(context.scene.coseg, self.group)
         session.note_edit()
-        return f"Adopted {self.group} on {count(adopted, 'shape')}"
+        return f"Adopted {self.group} on {counted(adopted, 'shape')}"
 
 
 class COSEG_OT_toggle_tool(bpy.types.Operator):

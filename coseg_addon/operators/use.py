@@ -8,8 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..errors import CosegError
 from ..live import overview, session, viewport
-from ..live.wording import count
-from ..scene.formats import MAX_MAP_SIZE
+from ..wording import counted
 from .base import Action, LongAction, has_part, idle, some_shapes
 
 if TYPE_CHECKING:
@@ -79,7 +78,7 @@ class COSEG_OT_select_part(_Use, bpy.types.Operator):
         if objects and context.mode == "OBJECT":
             viewport.select_only(objects)
             bpy.ops.object.mode_set(mode="EDIT")
-        return f"Selected {count(faces, 'face')} of {part}"
+        return f"Selected {counted(faces, 'face')} of {part}"
 
 
 class COSEG_OT_separate(_Use, bpy.types.Operator):
@@ -92,7 +91,7 @@ class COSEG_OT_separate(_Use, bpy.types.Operator):
         from ..scene.export import separate
 
         pieces = separate(some_shapes())
-        return f"Made {count(len(pieces), 'object')}; the originals are hidden"
+        return f"Made {counted(len(pieces), 'object')}; the originals are hidden"
 
 
 class COSEG_OT_make_vertex_groups(_Use, bpy.types.Operator):
@@ -175,7 +174,7 @@ class COSEG_OT_export(LongAction, bpy.types.Operator):
         description="The longer side of ID maps and masks. At 0, that of the shape's texture",
         subtype="PIXEL",
         min=0,
-        soft_max=MAX_MAP_SIZE,
+        soft_max=8192,
     )
     cut: BoolProperty(
         name="Cut Faces",

@@ -12,7 +12,6 @@ from .emission import emitting_copy, shade
 from .images import is_missing, reduced_size
 from .layout import Layout, centre_texels, own_layout, temporary_layout
 from .paints import DEFAULT_GREY, Paint
-from .raster import rasterise
 from .swatches import only_swatches
 from .temporary import temporary_data
 
@@ -43,21 +42,6 @@ def with_colour(mesh: Mesh, appearance: Appearance) -> tuple[Mesh, list[str]]:
             texture.colour[magenta] = to_bytes(to_srgb(np.array(DEFAULT_GREY)))
             warnings.append("some of its UDIM tiles are missing, so grey is used. Put them back.")
     return replace(mesh, texture=texture), warnings
-
-
-def bake_layout(
-    appearance: Appearance, triangles: np.ndarray, uv: np.ndarray, width: int, height: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Lay the triangles (n,) of whole faces out at (n, 3, 2), whether or not they overlap.
-
-    Returns for each texel the shape's triangle or -1, the weights of its corners 1 and 2, and
-    its sRGB bytes.
-    """
-    shown, barycentric = rasterise(uv, width, height)
-    everywhere = np.full((len(appearance.paint_of), 3, 2), -1, np.float32)
-    everywhere[triangles] = uv
-    layout = Layout(everywhere, np.append(triangles, -1).astype(np.int32)[shown], barycentric)
-    return layout.triangle, barycentric, _paint(appearance, layout)
 
 
 def _choose_layout(mesh: Mesh, appearance: Appearance) -> Layout | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import bpy
 
 from ..errors import CosegError
+from ..wording import cause_of
 
 COPY_MARK = "coseg_copy"  # a custom property of every evaluated copy
 _SURFACE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -69,7 +70,7 @@ def naming_errors(name: str) -> Iterator[None]:
     try:
         yield
     except CosegError as error:
-        raise CosegError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
+        raise CosegError(f"{name}: {cause_of(error, name)}") from None
 
 
 def _root(obj: bpy.types.Object) -> bpy.types.Object:

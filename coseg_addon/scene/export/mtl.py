@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..colour import to_linear
-from ..images import image_file, is_missing
+from ..images import float_pixels, image_file, is_missing
 from ..shaders import colour_input, colour_nodes, source
 from ..temporary import Keep
 from .labels import Labels
@@ -99,12 +99,10 @@ def _write_image(image: bpy.types.Image, stem: Path, keep: Keep) -> str | None:
         return None
     if image.is_dirty or image.source == "GENERATED":
         path = stem.with_name(f"{stem.name}.png")
-        pixels = np.empty(len(image.pixels), np.float32)
-        image.pixels.foreach_get(pixels)
         twin = keep(
             bpy.data.images.new("Coseg", *image.size, alpha=True, float_buffer=image.is_float)
         )
-        twin.pixels.foreach_set(pixels)
+        twin.pixels.foreach_set(float_pixels(image).ravel())
         twin.save(filepath=str(path))
         return path.name
     suffix = Path(image.filepath).suffix or f".{image.file_format.lower().replace('jpeg', 'jpg')}"

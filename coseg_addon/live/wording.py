@@ -1,5 +1,0 @@
-"""Small pieces of English."""
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
