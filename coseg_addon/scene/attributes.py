@@ -111,3 +111,12 @@ def build_mesh(
         mesh.polygons.foreach_set("loop_start", (np.cumsum(sizes) - sizes).astype(np.int32))
     mesh.update(calc_edges=True)
     return mesh
+
+
+def set_materials(
+    mesh: bpy.types.Mesh, materials: list[bpy.types.Material | None], slots: np.ndarray
+) -> None:
+    mesh.materials.clear()
+    for material in materials:
+        mesh.materials.append(material)
+    write_attribute(mesh, "material_index", "INT", "FACE", slots)

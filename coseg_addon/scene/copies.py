@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from .attributes import corner_vertices, positions, remove_attribute, write_attribute
+from .attributes import corner_vertices, positions, remove_attribute, set_materials, write_attribute
 from .clicks import anchor_clicks
 from .geometry import number_materials
 from .groups import remove_seed_group, seed_groups
@@ -111,10 +111,7 @@ def _joined(pieces: list[Piece]) -> bpy.types.Mesh:
         finally:
             joined.free()
     materials, slots = number_materials(pieces)
-    mesh.materials.clear()
-    for material in materials if any(materials) else ():
-        mesh.materials.append(material)
-    write_attribute(mesh, "material_index", "INT", "FACE", slots)
+    set_materials(mesh, materials if any(materials) else [], slots)
     write_attribute(mesh, "position", "FLOAT_VECTOR", "POINT", _local_vertices(pieces))
     mesh.update()
     return mesh

@@ -53,15 +53,6 @@ def _for_normals(linear: np.ndarray) -> np.ndarray:
     return np.linalg.pinv(linear / (np.abs(linear).max() or 1)).astype(np.float32)
 
 
-def set_materials(
-    mesh: bpy.types.Mesh, materials: list[bpy.types.Material | None], slots: np.ndarray
-) -> None:
-    mesh.materials.clear()
-    for material in materials:
-        mesh.materials.append(material)
-    write_attribute(mesh, "material_index", "INT", "FACE", slots)
-
-
 @contextmanager
 def alone_in_a_scene(meshes: list[bpy.types.Mesh], keep: Keep) -> Iterator[list[str]]:
     """Blender's exporters see only these meshes. Yields the names of their objects."""

@@ -9,9 +9,10 @@ from pathlib import Path
 import bpy
 
 from ...errors import CosegError
+from ..attributes import set_materials
 from ..temporary import temporary_data
 from .assign import part_material
-from .copies import Copy, alone_in_a_scene, set_materials
+from .copies import Copy, alone_in_a_scene
 from .editing import release_normals
 from .labels import Labels
 from .splitting import split

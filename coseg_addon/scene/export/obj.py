@@ -7,8 +7,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..attributes import set_materials
 from ..temporary import temporary_data
-from .copies import Copy, alone_in_a_scene, set_materials
+from .copies import Copy, alone_in_a_scene
 from .editing import release_normals
 from .labels import Labels
 from .mtl import Look, write_mtl
