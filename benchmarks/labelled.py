@@ -1,22 +1,27 @@
-"""Labelled collections for the papers' benchmarks, and the tables that they print.
+"""Labelled collections for the accuracy benchmarks, and the tables that they print.
 
 A set is a folder with one folder for each collection. Anywhere inside that lie the models and,
 under the same names, their `NAME_labels.txt` or `NAME.seg` files.
 """
 
 import argparse
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from coseg_addon.cli.label_files import read_labels
 from coseg_addon.cli.opening import opened
 from coseg_addon.cli.sources import LabelFile, LabelFinder, Source, find_models, label_stem, walk
-from coseg_addon.engine import UNKNOWN, Settings, Shape, analyse
+from coseg_addon.engine import UNKNOWN, Annotation, Seed, Settings, Shape, analyse
+from coseg_addon.engine.arrays import components, graph, norm
 from coseg_addon.parts import BACKGROUND
 from coseg_addon.scene.read import read_shape
+
+SMALLEST_INSTANCE = 0.002  # of the area; a part's largest instance is always seeded
+MOST_INSTANCES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +78,45 @@ def load(folder: Path, settings: Settings, background: Collection[str] = ()) -> 
         shapes[name] = analyse(mesh, settings)
     areas = {name: shape.mesh.face_areas() for name, shape in shapes.items()}
     return Labelled(tuple(numbers), shapes, truths, areas)
+
+
+def instances(collection: Labelled, name: str) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Each instance of a part: its faces from the innermost out, and the area's share so far."""
+    mesh, cells = collection.shapes[name].mesh, collection.shapes[name].cells
+    faces = mesh.face_of_triangle[cells.source]
+    truth = collection.truths[name][faces]
+    inside = np.equal(*truth[cells.links].T)
+    links = cells.links[inside]
+    steps = norm(np.subtract(*cells.centres[links.T])).astype(float) + 1e-9
+    border = np.unique(cells.links[~inside])
+    depth = dijkstra(graph(links, steps, len(cells)), indices=border, min_only=True)
+    instance = components(links, len(cells))
+    for part in np.unique(truth[truth != UNKNOWN]):
+        if collection.parts[part] == BACKGROUND:
+            continue
+        shares = np.bincount(instance, cells.areas * (truth == part)) / cells.areas.sum()
+        count = np.clip(np.count_nonzero(shares >= SMALLEST_INSTANCE), 1, MOST_INSTANCES)
+        for chosen in np.argsort(-shares)[:count]:
+            members = np.flatnonzero(instance == chosen)
+            members = members[np.argsort(-depth[members], kind="stable")]
+            reach = np.cumsum(cells.areas[members], dtype=float)
+            yield collection.parts[part], faces[members], reach / reach[-1]
+
+
+def draw_seeds(collection: Labelled, centrality: float, trial: int) -> dict[str, Annotation]:
+    """One seed for each instance, drawn by area from its innermost `centrality`."""
+    random = np.random.default_rng(trial)
+    return {
+        name: Annotation(
+            tuple(
+                Seed.on_faces(
+                    shape.mesh, part, [faces[reach.searchsorted(centrality * random.random())]]
+                )
+                for part, faces, reach in instances(collection, name)
+            )
+        )
+        for name, shape in collection.shapes.items()
+    }
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

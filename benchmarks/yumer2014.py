@@ -6,11 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from labelled import Labelled, collections, joined, load, print_table, set_parser
-from scipy.sparse.csgraph import dijkstra
+from labelled import Labelled, collections, draw_seeds, joined, load, print_table, set_parser
 
-from coseg_addon.engine import UNKNOWN, Annotation, Model, Seed, Settings, label, yumer
-from coseg_addon.engine.arrays import components, graph, norm
+from coseg_addon.engine import UNKNOWN, Annotation, Model, Settings, label, yumer
 from coseg_addon.engine.marks import Problem, mark
 from coseg_addon.engine.metrics import score
 from coseg_addon.engine.yumer.collection import Variant
@@ -20,47 +18,6 @@ SETTINGS = Settings("yumer2014")
 CENTRALITY = 0.5
 CENTRALITIES = (0.05, 0.25, 0.5, 0.75)
 COMPONENTS_PER_PART = (1, 2, 4, 8, 16)
-SMALLEST_INSTANCE = 0.002  # of the area; a part's largest instance is always seeded
-MOST_INSTANCES = 8
-
-
-def instances(collection: Labelled, name: str) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each instance of a part: its faces from the innermost out, and the area's share so far."""
-    mesh, cells = collection.shapes[name].mesh, collection.shapes[name].cells
-    faces = mesh.face_of_triangle[cells.source]
-    truth = collection.truths[name][faces]
-    inside = np.equal(*truth[cells.links].T)
-    links = cells.links[inside]
-    steps = norm(np.subtract(*cells.centres[links.T])).astype(float) + 1e-9
-    border = np.unique(cells.links[~inside])
-    depth = dijkstra(graph(links, steps, len(cells)), indices=border, min_only=True)
-    instance = components(links, len(cells))
-    for part in np.unique(truth[truth != UNKNOWN]):
-        if collection.parts[part] == BACKGROUND:
-            continue
-        shares = np.bincount(instance, cells.areas * (truth == part)) / cells.areas.sum()
-        count = np.clip(np.count_nonzero(shares >= SMALLEST_INSTANCE), 1, MOST_INSTANCES)
-        for chosen in np.argsort(-shares)[:count]:
-            members = np.flatnonzero(instance == chosen)
-            members = members[np.argsort(-depth[members], kind="stable")]
-            reach = np.cumsum(cells.areas[members], dtype=float)
-            yield collection.parts[part], faces[members], reach / reach[-1]
-
-
-def draw_seeds(collection: Labelled, centrality: float, trial: int) -> dict[str, Annotation]:
-    """One seed for each instance, drawn by area from its innermost `centrality`."""
-    random = np.random.default_rng(trial)
-    return {
-        name: Annotation(
-            tuple(
-                Seed.on_faces(
-                    shape.mesh, part, [faces[reach.searchsorted(centrality * random.random())]]
-                )
-                for part, faces, reach in instances(collection, name)
-            )
-        )
-        for name, shape in collection.shapes.items()
-    }
 
 
 def solve(collection: Labelled, seeds: Mapping[str, Annotation], variant: Variant) -> Model:

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 
+from coseg_addon.engine.colour import to_linear
 from coseg_addon.scene.attributes import read_attribute, write_attribute
-from coseg_addon.scene.colour import to_linear
 
 RED, GREEN, BLUE, YELLOW = (0.8, 0.2, 0.2), (0.2, 0.8, 0.2), (0.2, 0.2, 0.8), (0.8, 0.8, 0.2)
 

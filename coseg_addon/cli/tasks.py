@@ -14,7 +14,6 @@ import numpy as np
 
 from .. import engine
 from ..engine import Annotation, Model, Result, Shape
-from ..errors import CosegError
 from ..scene.formats import FILE_EXPORTS
 from ..workers import report_progress
 from .label_files import read_labels, seg_bytes
@@ -33,13 +32,6 @@ class _Memory:
     lent: dict[str, tuple[Shape, Annotation]] = field(default_factory=dict)  # by other workers
     learns: bool = False
     model: Model | None = None
-
-
-class _SavedArrays(dict[str, np.ndarray]):
-    """Only its method knows which arrays a model needs, so a lack shows when it labels."""
-
-    def __missing__(self, name: str) -> np.ndarray:
-        raise CosegError(f"the saved model is damaged: it lacks {name!r}. Save it again.")
 
 
 _memory = _Memory()
@@ -87,8 +79,7 @@ def learn(sources: list[Source], options: Options, parts: list[str]) -> tuple[Mo
 
 
 def load_model(path: Path) -> tuple[ModelFacts, bytes]:
-    model = engine.load_model(path)
-    return _shared(replace(model, arrays=_SavedArrays(model.arrays)))
+    return _shared(engine.load_model(path))
 
 
 def save_model(model: bytes, path: Path) -> None:

@@ -4,18 +4,6 @@ import maxflow
 import numpy as np
 
 
-def energy(
-    labels: np.ndarray,
-    costs: np.ndarray,
-    links: np.ndarray,
-    weights: np.ndarray,
-    clashes: np.ndarray | None = None,
-) -> float:
-    """What `expand` minimises."""
-    a, b = labels[links].T
-    return float(costs[np.arange(len(labels)), labels].sum() + _paid(weights, clashes, a, b).sum())
-
-
 def expand(
     costs: np.ndarray,
     links: np.ndarray,

@@ -1,5 +1,6 @@
 """Saved models: a NumPy archive of plain arrays, one of which is a JSON header."""
 
+import hashlib
 import json
 import zipfile
 import zlib
@@ -30,6 +31,7 @@ def save_model(model: Model, path: Path | str) -> None:
         "colours": model.colours,
         "vision": model.vision,
         "arrays": list(model.arrays),
+        "sha256": _digest(model),
     }
     draft = Path(f"{path}.partial")
     try:
@@ -52,8 +54,6 @@ def load_model(path: Path | str) -> Model:
             header = json.loads(archive.read(_HEADER))
             if header["format"] > FORMAT or header["method"] not in METHODS:
                 raise CosegError(f"{path}: a newer Coseg saved this model. Update Coseg to use it.")
-            if archive.testzip():
-                raise ValueError("wrong checksum")
             arrays = {
                 name: np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False)
                 for name in header["arrays"]
@@ -61,13 +61,17 @@ def load_model(path: Path | str) -> Model:
         named = list(zip(header["parts"], header["colours"], strict=True))
         parts = tuple(str(part) for part, _ in named)
         colours = tuple((float(r), float(g), float(b)) for _, (r, g, b) in named)
-        return Model(header["method"], parts, colours, bool(header["vision"]), arrays)
+        model = Model(header["method"], parts, colours, bool(header["vision"]), arrays)
+        if header["sha256"] != _digest(model):
+            raise ValueError("wrong checksum")
+        return model
     except OSError as error:
         raise CosegError(f"{path}: {error.strerror}. Check the model's path.") from error
     except (
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
+        MemoryError,
         KeyError,
         RuntimeError,
         TypeError,
@@ -76,3 +80,12 @@ def load_model(path: Path | str) -> Model:
         raise CosegError(
             f"{path}: this is no Coseg model, or it is damaged. Save it again."
         ) from error
+
+
+def _digest(model: Model) -> str:
+    """Of all that must fit together. Parts may be renamed and recoloured."""
+    digest = hashlib.sha256(json.dumps([model.method, len(model.parts), model.vision]).encode())
+    for name, array in model.arrays.items():
+        digest.update(json.dumps([name, array.shape, array.dtype.str]).encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()

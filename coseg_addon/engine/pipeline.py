@@ -6,13 +6,12 @@ learn(problem) -> (arrays, notes)               see `Model`
 infer(model, name, shape, marks) -> Belief
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
-from ..errors import CosegError
+from ..errors import CosegError, naming_errors
 from ..parts import BACKGROUND, MAX_PARTS, part_colours
 from .annotation import Annotation
 from .borders import finish
@@ -84,14 +83,14 @@ def learn(
     given = [annotations.get(name, NOTHING) for name in shapes]
     used = [part for annotation in given for part in annotation.parts]
     if not set(used) - {BACKGROUND}:
-        raise CosegError("There are no seeds and no examples. Add a seed for each part.")
+        raise CosegError("There are no seeds or examples of any part. Add a seed for each part.")
     wanted = settings.background and not any(annotation.complete for annotation in given)
     names = tuple(dict.fromkeys([*parts, *used, *[BACKGROUND] * wanted]))
     if len(names) > MAX_PARTS:
         raise CosegError(f"There are {len(names)} parts and the limit is {MAX_PARTS}. Merge some.")
     marks = []
     for (name, shape), annotation in zip(shapes.items(), given, strict=True):
-        with _blaming(name):
+        with naming_errors(name):
             marks.append(mark(shape, annotation, names))
     problem = Problem(
         list(shapes),
@@ -123,7 +122,7 @@ def segment(
             raise CosegError(f"{name}: there is no such shape. Annotate shapes by their names.")
 
     def analysed(name: str) -> Shape:
-        with _blaming(name):
+        with naming_errors(name):
             return analyse(meshes[name], settings)
 
     given = {name: annotations.get(name, NOTHING) for name in meshes}
@@ -133,7 +132,7 @@ def segment(
     model, results = learn(shapes, given, settings), {}
     for name in meshes:
         shape = shapes.get(name) or analysed(name)
-        with _blaming(name):
+        with naming_errors(name):
             results[name] = label(model, name, shape, given[name])
     return Segmentation(model, results)
 
@@ -146,11 +145,3 @@ def _method(name: str) -> ModuleType:
 
 def _evenly(names: list[str], count: int) -> set[str]:
     return {names[i * len(names) // count] for i in range(count)} if names else set()
-
-
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except CosegError as error:
-        raise CosegError(f"{name}: {error}") from error

@@ -6,8 +6,8 @@ from functools import cached_property
 import bpy
 import numpy as np
 
+from ..engine.colour import to_linear, to_srgb
 from .attributes import corner_vertices, read_attribute
-from .colour import to_linear, to_srgb
 from .geometry import number_materials
 from .images import check_size, image_file, is_missing, read_pixels, sample
 from .paints import Lookup, Paint, is_own_attribute, simple_paint

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..engine.arrays import group_mean
+from ..engine.colour import to_bytes, to_srgb
 from ..engine.mesh import Mesh, Texture
 from .appearance import LONGEST_SIDE, Appearance
-from .colour import to_bytes, to_srgb
 from .emission import emitting_copy, shade
 from .images import is_missing, reduced_size
 from .layout import Layout, centre_texels, own_layout, temporary_layout

@@ -7,8 +7,8 @@ made to emit its base colour instead.
 import bpy
 import numpy as np
 
+from ..engine.colour import to_srgb
 from .attributes import remove_attribute
-from .colour import to_srgb
 from .cycles import bake_emission, emitting_material
 from .paints import is_blank, is_own_attribute
 from .pieces import Piece

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..engine.annotation import UNKNOWN
-from ..errors import CosegError
+from ..errors import CosegError, naming_errors
 from ..parts import nth_colour
 from .attributes import (
     corner_faces,
@@ -27,7 +27,7 @@ from .modes import editing, object_mode
 from .pieces import Piece, read_pieces, settled_mesh
 from .placement import by_mesh, face_sources, vote
 from .results import gather_result, store_result, stored_result
-from .shapes import SceneShape, naming_errors
+from .shapes import SceneShape
 from .stored import load_record, save_record
 from .temporary import temporary_data
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..engine.colour import to_bytes, to_srgb
 from ..errors import CosegError
-from .colour import to_bytes, to_srgb
 from .temporary import temporary_data
 
 MAX_IMAGE_SIDE = 16384

@@ -10,8 +10,8 @@ from typing import Literal
 import bpy
 import numpy as np
 
+from ..engine.colour import to_linear
 from .attributes import face_sizes, read_on_faces, remove_attribute, write_attribute
-from .colour import to_linear
 from .copies import editable_holders
 from .modes import editing
 from .paints import is_own_attribute

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..engine.mesh import MAX_TRIANGLES
-from ..errors import CosegError
+from ..errors import CosegError, naming_errors
 from .attributes import (
     corner_vertices,
     face_sizes,
@@ -19,7 +19,7 @@ from .attributes import (
     read_on_faces,
     write_attribute,
 )
-from .shapes import SceneShape, naming_errors
+from .shapes import SceneShape
 from .temporary import Keep, temporary_data
 
 ORIGIN = "coseg_origin"  # the original face plus 1, which modifiers hand on to the faces they make

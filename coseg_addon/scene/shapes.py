@@ -1,14 +1,10 @@
 """Which objects make up a shape."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import bpy
-
-from ..errors import CosegError
-from ..wording import cause_of
 
 COPY_MARK = "coseg_copy"  # a custom property of every evaluated copy
 _SURFACE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
@@ -62,15 +58,6 @@ def has_own_mesh(obj: bpy.types.Object) -> bool:
     if obj.type != "MESH":
         return False
     return not (obj.library or obj.data.library or obj.data.override_library)
-
-
-@contextmanager
-def naming_errors(name: str) -> Iterator[None]:
-    """Start the message of any CosegError with the shape's name, once."""
-    try:
-        yield
-    except CosegError as error:
-        raise CosegError(f"{name}: {cause_of(error, name)}") from None
 
 
 def _root(obj: bpy.types.Object) -> bpy.types.Object:

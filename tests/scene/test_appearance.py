@@ -18,10 +18,10 @@ from builders import (
 from PIL import Image
 from probes import assert_colours, colours_at, mesh_of, write_by_rule
 
+from coseg_addon.engine.colour import to_bytes, to_linear, to_srgb
 from coseg_addon.errors import CosegError
 from coseg_addon.scene import images
 from coseg_addon.scene.attributes import read_attribute, write_attribute
-from coseg_addon.scene.colour import to_bytes, to_linear, to_srgb
 from coseg_addon.scene.looks import show
 from coseg_addon.scene.paints import simple_paint
 from coseg_addon.scene.read import read_shape

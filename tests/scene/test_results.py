@@ -8,11 +8,11 @@ import pytest
 from builders import BLUE, GREEN, RED, add_cube, add_grid, flat_material
 from probes import example_of, seeds_of, write_by_rule
 
+from coseg_addon.engine.colour import to_srgb
 from coseg_addon.errors import CosegError
 from coseg_addon.parts import BACKGROUND_COLOUR
 from coseg_addon.scene.annotation import read_annotation
 from coseg_addon.scene.attributes import read_attribute, write_attribute
-from coseg_addon.scene.colour import to_srgb
 from coseg_addon.scene.examples import example_from
 from coseg_addon.scene.looks import show
 from coseg_addon.scene.part_edits import recolour_part, remove_coseg_data, remove_part, rename_part

@@ -30,7 +30,7 @@ def hurdles(shape: Shape) -> np.ndarray:
         + 1.2 * np.clip((valley[a] + valley[b]) / 2, 0, 2)
     )
     looks = 1.5 * np.minimum(patches.contrast / 20, 1) + patches.material_change
-    return np.where(patches.loose, 3, form) + looks
+    return np.where(patches.loose, 4, form) + looks
 
 
 def laplacian(patches: Patches, heights: np.ndarray, leak: np.ndarray) -> sparse.csc_matrix:
@@ -79,6 +79,7 @@ def cut(
     """Labels (P,) that follow the chances (P, L) and break at hurdles. `pinned` is (P, L) bool."""
     costs = -np.log(chances + 1e-3) * patches.shares[:, None]
     allowed = np.where(pinned.any(axis=1, keepdims=True), pinned, chances > 0)
-    weights = patches.lengths / np.sqrt(patches.areas.sum()) * (np.exp(-1.2 * heights) + 0.03)
+    prices = (np.exp(-1.2 * heights) + 0.01) * np.exp(-np.minimum(patches.contrast / 20, 1))
+    weights = patches.lengths / np.sqrt(patches.areas.sum()) * prices
     costs = np.where(allowed, costs, np.inf)
     return expand(costs, patches.links, SMOOTHNESS * weights, clashes=clashes, sweeps=2)

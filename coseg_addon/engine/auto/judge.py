@@ -65,8 +65,11 @@ class Judge:
         described = self._seeded_throughout(subject, neighbours)
         chances = (self._from_seeds if described else self._from_others)(subject, neighbours)
         chances = _repair(subject, chances)
-        patches = subject.shape.patches
-        return cut(patches, subject.heights, chances, subject.seeded, self.clashes), chances
+        # Chances grown from seeds are smooth already.
+        clashes = self.clashes * (0.4 if described else 1)
+        return cut(
+            subject.shape.patches, subject.heights, chances, subject.seeded, clashes
+        ), chances
 
     def _seeded_throughout(self, subject: Subject, neighbours: np.ndarray) -> bool:
         """Whether the seeds describe the shape, or only correct what the others say of it.

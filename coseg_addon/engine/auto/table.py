@@ -14,7 +14,7 @@ _WHOLES = ("region", "piece", "swatch")
 FAMILIES = (*GEOMETRY, "exposure", "radial", *_WHOLES, "colour", "print", "around", "standout")
 PLACE, VISION = len(FAMILIES), len(FAMILIES) + 1  # numbered after the families above
 VISION_COLUMNS = 64
-_VISION_SAY = 7
+_VISION_SAY, _VISION_SAY_ON_PRINT = 2, 7
 _SHARPNESS = 12  # the sum of the weights
 
 
@@ -51,7 +51,8 @@ class Table:
         # A family's say grows with the root of its width; place counts most where it is given.
         weights = np.bincount(family)[family] ** -0.5
         weights[family == PLACE] *= 1 + 3 * upright**4
-        weights[family == VISION] *= _VISION_SAY
+        printed = (family == FAMILIES.index("print")).any()
+        weights[family == VISION] *= _VISION_SAY_ON_PRINT if printed else _VISION_SAY
         weights = (_SHARPNESS * rows_to_one(weights)).astype(np.float32)
         return cls(axes, kept, family, mean[kept], scale[kept], weights)
 

@@ -16,7 +16,6 @@ VIEWS = np.array(
     [[1, 0.3, 0.3], [-0.3, 1, -0.3], [-1, -0.3, 0.3], [0.3, -1, -0.3], [0, -0.3, 1], [0, 0.3, -1]]
 )
 TOKENS = 300  # per view
-DEPTH = 12
 _UP = np.array([0.0, 0, 1])
 
 
@@ -26,7 +25,7 @@ def image_features(shape: Shape, surface: Surface, folder: Path) -> np.ndarray:
     sums, seen = np.zeros((len(patches), WIDTH), np.float32), np.zeros(len(patches))
     for view in VIEWS:
         image, votes = _render(shape, surface, camera_axes(view, _UP))
-        sums += votes @ encode(tensors, image, DEPTH).reshape(-1, WIDTH)
+        sums += votes @ encode(tensors, image).reshape(-1, WIDTH)
         seen += np.asarray(votes.sum(axis=1)).ravel()
     visible = seen > 0
     features = sums / np.where(visible, seen, 1)[:, None]

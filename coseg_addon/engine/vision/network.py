@@ -39,7 +39,7 @@ def load_tensors(folder: Path) -> Tensors:
         raise CosegError(f"{folder / weights.FILE} is damaged. Download it again.") from error
 
 
-def encode(tensors: Tensors, image: np.ndarray, depth: int = DEPTH) -> np.ndarray:
+def encode(tensors: Tensors, image: np.ndarray) -> np.ndarray:
     """Tokens (rows, columns, WIDTH) of an sRGB image (rows * TOKEN, columns * TOKEN, 3)."""
     rows, columns = image.shape[0] // TOKEN, image.shape[1] // TOKEN
     tiles = ((image - _MEAN) / _DEVIATION).astype(np.float32)
@@ -49,7 +49,7 @@ def encode(tensors: Tensors, image: np.ndarray, depth: int = DEPTH) -> np.ndarra
     )
     tokens = np.vstack([tensors["embeddings.cls_token"][0], tokens])
     tokens += _positions(tensors["embeddings.position_embeddings"][0], rows, columns)
-    for index in range(depth):
+    for index in range(DEPTH):
         layer = f"encoder.layer.{index}"
         attended = _attention(
             tensors, f"{layer}.attention", _normalise(tensors, f"{layer}.norm1", tokens)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...engine.colour import to_bytes
 from ...engine.mesh import Mesh
 from ...parts import BACKGROUND
 from ..bake import continue_past_borders
-from ..colour import to_bytes
 from ..layout import temporary_layout
 from .designs import Design, Solid
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import bpy
 import numpy as np
 
+from ...engine.colour import to_linear
 from ...parts import Colour
 from ..attributes import (
     corner_faces,
@@ -14,7 +15,6 @@ from ..attributes import (
     read_on_faces,
     write_attribute,
 )
-from ..colour import to_linear
 from ..cycles import node_material
 from ..groups import SEED_PREFIX
 from ..modes import object_mode

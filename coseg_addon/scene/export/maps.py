@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 from PIL import Image
 
+from ...engine.colour import to_bytes
 from ..appearance import colour_images
-from ..colour import to_bytes
 from ..formats import MAX_MAP_SIZE
 from ..geometry import join_pieces, number_materials
 from ..pieces import Piece

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..colour import to_linear
+from ...engine.colour import to_linear
 from ..images import float_pixels, image_file, is_missing
 from ..shaders import colour_input, colour_nodes, source
 from ..temporary import Keep

@@ -7,8 +7,8 @@ from pathlib import Path
 import bmesh
 import numpy as np
 
+from ...engine.colour import to_bytes
 from ..attributes import corner_faces, corner_vertices, face_sizes, positions, write_attribute
-from ..colour import to_bytes
 from ..temporary import Keep
 from .copies import Copy
 from .editing import PART, edited, take_parts

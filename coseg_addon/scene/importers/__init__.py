@@ -9,11 +9,11 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ...errors import CosegError
+from ...errors import CosegError, naming_errors
 from ..formats import MODEL_SUFFIXES
 from ..pieces import transform
 from ..quiet import quiet
-from ..shapes import SceneShape, group_shapes, has_surface, naming_errors
+from ..shapes import SceneShape, group_shapes, has_surface
 from ..temporary import remove_blocks
 from .loaders import FORMATS
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ...engine.colour import to_linear
 from ..attributes import write_attribute
-from ..colour import to_linear
 from .faces import Faces, add_object
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from cli.mushrooms import PARTS, TRUTH, mushroom
 
-BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 
 
 @pytest.fixture(scope="module")
@@ -54,3 +54,11 @@ def test_yumer_tables(labelled_set):
 def test_saved_model(labelled_set):
     text = run("saved_model.py", labelled_set, "--examples", "2")
     assert float(re.search(r"^mean\s+([\d.]+)", text, re.MULTILINE | re.IGNORECASE)[1]) > 95
+
+
+def test_default_method_tables(labelled_set):
+    text = run("default_method.py", labelled_set, "--table", "clicks")
+    first, *_, last, _caught = re.search(r"^\| Seeds \| (.*) \|", text, re.MULTILINE)[1].split("|")
+    assert float(last) >= float(first) > 90
+    text = run("default_method.py", labelled_set)
+    assert float(re.search(r"^\| Everything \| ([\d.]+)", text, re.MULTILINE)[1]) > 90

@@ -1,0 +1,235 @@
+"""What the default method promises, on generated lamps and posters."""
+
+import numpy as np
+import pytest
+from figures import PARTS, accuracy, centres, column, lamp, named, poster, seeds_on, solid
+from scipy.spatial.transform import Rotation
+
+from coseg_addon.engine import (
+    UNKNOWN,
+    Annotation,
+    Mesh,
+    Seed,
+    Settings,
+    analyse,
+    label,
+    label_points,
+    learn,
+    learning_set,
+    segment,
+    suggest,
+    summarise,
+)
+from coseg_addon.engine.auto.relevance import learn_weights, likelihood
+from coseg_addon.errors import CosegError
+
+WHOLE = Settings(background=False)
+LAMPS = {f"lamp{i}": lamp(i) for i in range(6)}
+SEEDS = {name: seeds_on(*pair) for name, pair in LAMPS.items()}
+
+
+def example(name, hidden=0.0):
+    truth = LAMPS[name][1]
+    unknown = np.random.default_rng(0).random(len(truth)) < hidden
+    return Annotation(labels=np.where(unknown, UNKNOWN, truth), names=PARTS)
+
+
+def score(model, name, result):
+    mesh, truth = LAMPS[name]
+    return accuracy(mesh, named(result, model), np.array(PARTS)[truth])
+
+
+@pytest.fixture(scope="module")
+def shapes():
+    return {name: analyse(mesh) for name, (mesh, _) in LAMPS.items()}
+
+
+@pytest.fixture(scope="module")
+def model(shapes):
+    return learn(shapes, {name: SEEDS[name] for name in list(LAMPS)[:4]}, WHOLE)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        SEEDS,
+        {"lamp0": SEEDS["lamp0"]},
+        {"lamp0": example("lamp0")},
+        {"lamp0": example("lamp0", hidden=0.3)},
+        {"lamp0": example("lamp0"), "lamp1": SEEDS["lamp1"]},
+    ],
+    ids=["all seeded", "one seeded", "example", "partial example", "mixed"],
+)
+def test_any_annotation_labels_every_shape(shapes, given):
+    model = learn(shapes, given, WHOLE)
+    for name, shape in shapes.items():
+        assert score(model, name, label(model, name, shape, given.get(name, Annotation()))) > 0.93
+
+
+def test_a_collection_of_one():
+    found = segment({"lamp0": LAMPS["lamp0"][0]}, {"lamp0": SEEDS["lamp0"]}, WHOLE)
+    assert score(found.model, "lamp0", found.results["lamp0"]) > 0.95
+
+
+def test_what_no_seed_claims_is_background(shapes):
+    tops = {name: Annotation(seeds.seeds[:1]) for name, seeds in SEEDS.items()}
+    model = learn(shapes, tops)
+    assert model.parts == ("top", "background")
+    for name, (mesh, truth) in LAMPS.items():
+        assert accuracy(mesh, label(model, name, shapes[name], tops[name]).faces, truth > 0) > 0.93
+
+
+def test_labelled_faces_keep_their_labels(shapes, model):
+    labels = np.random.default_rng(0).integers(-1, 3, LAMPS["lamp5"][0].face_count)
+    result = label(model, "lamp5", shapes["lamp5"], Annotation(labels=labels, names=model.parts))
+    assert (result.faces == labels)[labels != UNKNOWN].all()
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_every_seed_is_obeyed(shapes, model, number):
+    random, mesh = np.random.default_rng(number), LAMPS["lamp5"][0]
+    faces, parts = random.choice(mesh.face_count, 6, replace=False), random.integers(3, size=6)
+    seeds = [Seed.on_faces(mesh, model.parts[p], [f]) for f, p in zip(faces, parts, strict=True)]
+    result = label(model, "lamp5", shapes["lamp5"], Annotation(tuple(seeds)))
+    assert (result.faces[faces] == parts).all()
+
+
+@pytest.mark.parametrize("learns_again", [False, True])
+def test_one_corrective_seed_takes_its_region_and_no_more(shapes, model, learns_again):
+    mesh, truth = LAMPS["lamp5"]
+    on_stem = SEEDS["lamp5"].seeds[1]
+    given = Annotation((Seed("top", on_stem.triangles, on_stem.barycentric),))
+    if learns_again:
+        model = learn(shapes, {n: SEEDS[n] for n in list(LAMPS)[:4]} | {"lamp5": given}, WHOLE)
+    found = named(label(model, "lamp5", shapes["lamp5"], given), model)
+    near = np.linalg.norm(centres(mesh) - centres(mesh)[on_stem.triangles], axis=1) < 0.15
+    assert (found[near] == "top").mean() > 0.9
+    assert (found[truth == 2] == "base").mean() > 0.95
+
+
+def test_a_shape_seeded_throughout_gets_no_other_part(shapes):
+    mesh, truth = lamp(7, base=False)
+    shape, given = analyse(mesh), seeds_on(mesh, truth)
+    model = learn(shapes | {"bare": shape}, SEEDS | {"bare": given}, WHOLE)
+    assert set(named(label(model, "bare", shape, given), model)) == {"top", "stem"}
+
+
+def moved(mesh):
+    return Mesh(mesh.vertices * 1e-3 + 40, mesh.triangles), np.arange(mesh.face_count)
+
+
+def rotated(mesh):
+    vertices = Rotation.from_rotvec((1, 2, -0.5)).apply(mesh.vertices)
+    return Mesh(vertices, mesh.triangles), np.arange(mesh.face_count)
+
+
+def reordered(mesh):
+    order = np.random.default_rng(0).permutation(mesh.face_count)
+    return Mesh(mesh.vertices, np.roll(mesh.triangles[order], 1, axis=1)), order
+
+
+def split(mesh):
+    corners = mesh.vertices[mesh.triangles].reshape(-1, 3)
+    return Mesh(corners, np.arange(len(corners)).reshape(-1, 3)), np.arange(mesh.face_count)
+
+
+def subdivided(mesh):
+    corners = mesh.vertices[mesh.triangles]
+    points = np.hstack([corners, (corners + np.roll(corners, -1, axis=1)) / 2])
+    quarters = points[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]].reshape(-1, 3)
+    origin = np.arange(mesh.face_count).repeat(4)
+    return Mesh(quarters, np.arange(len(quarters)).reshape(-1, 3)), origin
+
+
+@pytest.mark.parametrize("change", [moved, rotated, reordered, split, subdivided])
+@pytest.mark.parametrize("name", ["lamp4", "lamp5"])
+def test_the_same_surface_gets_the_same_parts(shapes, model, change, name):
+    mesh, origin = change(LAMPS[name][0])
+    before = label(model, "new", shapes[name]).faces
+    assert accuracy(mesh, label(model, "new", analyse(mesh)).faces, before[origin]) > 0.98
+
+
+def test_threads_do_not_change_the_model(shapes):
+    given = {name: SEEDS[name] for name in list(LAMPS)[:3]}
+    one, many = (learn(shapes, given, Settings(background=False, jobs=n)).arrays for n in (1, 3))
+    assert all(np.array_equal(one[key], many[key]) for key in one)
+
+
+def test_errors_lie_in_the_least_confident_fifth(shapes, model):
+    results = {name: label(model, name, shapes[name]) for name in ("lamp4", "lamp5")}
+    wrong = np.concatenate(
+        [named(r, model) != np.array(PARTS)[LAMPS[n][1]] for n, r in results.items()]
+    )
+    confidence = np.concatenate([result.confidence for result in results.values()])
+    assert (confidence[wrong] <= np.quantile(confidence, 0.2)).mean() > 0.7
+
+
+def test_a_stranger_is_flagged(shapes, model):
+    plank = solid(lambda points: (np.abs(points) - (1.1, 0.5, 0.1)).max(axis=-1))
+    stranger, member = (
+        label(model, "plank", analyse(plank)),
+        label(model, "new", analyse(lamp(9)[0])),
+    )
+    assert stranger.outlier and not member.outlier
+    assert stranger.confidence.mean() < 0.5 < member.confidence.mean()
+
+
+def test_a_label_of_many_colours_is_one_region_with_its_outline():
+    posters = {str(number): poster(number) for number in range(4)}
+    shapes = {name: analyse(mesh) for name, (mesh, _, _) in posters.items()}
+    given = {n: Annotation((Seed.at_points(m, "label", p),)) for n, (m, _, p) in posters.items()}
+    model = learn(shapes, given)
+    for name, (mesh, printed, _) in posters.items():
+        weights = mesh.texture.barycentric.reshape(-1, 2).astype(float)
+        spots = mesh.texture.triangle.ravel(), np.c_[1 - weights.sum(axis=1), weights]
+        found = (
+            label_points(shapes[name], label(model, name, shapes[name], given[name]), *spots) == 0
+        )
+        assert (found & printed.ravel()).sum() / (found | printed.ravel()).sum() > 0.85
+
+
+def test_suggestions_cover_both_kinds_and_skip_labelled_shapes(shapes):
+    rods = {f"rod{r}": solid(lambda p, r=r: column(p, r / 10, -1, 1)) for r in (3, 4, 5)}
+    summaries = {name: summarise(shape) for name, shape in shapes.items()}
+    summaries |= {name: summarise(analyse(mesh)) for name, mesh in rods.items()}
+    assert sorted(name[:3] for name in suggest(summaries, 2)) == ["lam", "rod"]
+    assert suggest(summaries, 1, labelled=["lamp0"])[0] in rods
+    assert suggest(summaries, 1, doubts=dict.fromkeys(shapes, 0.0))[0] in rods
+    assert len(set(suggest(summaries, 99, labelled=["lamp0"]))) == len(summaries) - 1
+
+
+def test_a_large_library_learns_from_few_shapes_but_from_every_part():
+    annotated = {f"shape{i}": ["body"] * (i % 2) for i in range(5000)} | {"shape77": ["rare"]}
+    chosen = learning_set(annotated, examples={"shape1001"})
+    assert {"shape77", "shape1001"} <= set(chosen)
+    assert len(chosen) <= 64
+    assert any(not annotated[name] for name in chosen)
+
+
+def test_the_metric_prefers_what_holds_across_shapes():
+    random = np.random.default_rng(0)
+    labels, owners = random.integers(2, size=600), np.arange(600) % 6
+    rows = np.c_[labels, (labels + owners) % 2] * 2 + random.normal(size=(600, 2)) * 0.6
+    lasting, local = learn_weights(rows, labels, owners, np.arange(2), np.ones(2))
+    assert lasting > 2 * local
+
+    given = rows[:40], rows[40:], labels[:40, None] == labels[40:], owners[:40, None] == owners[40:]
+    steps = np.eye(2) * 1e-5
+    slopes = [(likelihood(*given, 1 + d)[0] - likelihood(*given, 1 - d)[0]) / 2e-5 for d in steps]
+    assert likelihood(*given, np.ones(2))[1] == pytest.approx(slopes, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({}, "no seeds"),
+        ({"lamp9": SEEDS["lamp0"]}, "lamp9: there is no such shape"),
+        (
+            {"lamp0": Annotation(labels=np.zeros(5, int), names=PARTS)},
+            r"lamp0: .* 5 labels for \d+",
+        ),
+    ],
+)
+def test_bad_annotation_is_explained(given, message):
+    with pytest.raises(CosegError, match=message):
+        segment({"lamp0": LAMPS["lamp0"][0]}, given)
