@@ -7,9 +7,8 @@ import numpy as np
 from ..errors import CosegError
 from .arrays import components, dot, group_argmax, group_mean, norm, sample, sphere_directions, unit
 from .mesh import Mesh
-from .rays import Rays
+from .rays import RAY_OFFSET, Rays
 
-RAY_OFFSET = 2e-4  # lifts a ray off the triangle that it starts from
 _WELD_BITS = 21  # three coordinates fit one 64-bit key
 _LARGEST_FAN = 4  # of the triangles on one edge, each is linked to this many others
 

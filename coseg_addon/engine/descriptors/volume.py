@@ -5,8 +5,7 @@ import numpy as np
 from ..arrays import sphere_directions, tangents, weighted_quantile
 from ..cells import Cells
 from ..patches import Patches
-from ..rays import Rays
-from ..surface import RAY_OFFSET
+from ..rays import RAY_OFFSET, Rays
 
 CONE_ANGLES = (15, 30, 45)
 _RAYS_PER_RING = 5
@@ -21,7 +20,17 @@ def ray_descriptors(cells: Cells, patches: Patches, rays: Rays) -> dict[str, np.
     tilt = np.radians(np.repeat(CONE_ANGLES, _RAYS_PER_RING))
     turn = np.arange(len(tilt)) * 2.4
     inward = np.c_[np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), -np.cos(tilt)]
-    spots, depths = _cast_from_patches(cells, patches, rays, inward)
+    spots, origins, directions = _rays_from_patches(cells, patches, inward)
+    # Pieces that are stuck into this one, or hidden in it, do not make it thinner.
+    pieces = cells.pieces[cells.grids.first]
+
+    def depths_from(spots: np.ndarray, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        origins, directions = np.broadcast_arrays(origins, directions)
+        own = np.broadcast_to(cells.pieces[spots], origins.shape[:2])
+        flat = origins.reshape(-1, 3), directions.reshape(-1, 3), own.ravel()
+        return rays.distances_within(*flat, pieces).reshape(own.shape)
+
+    depths = depths_from(spots, origins, directions)
     # A ray that escapes inwards left an open sheet, which says nothing of thickness.
     escaped = np.isinf(depths)
     found = np.where(escaped, 0, depths).sum(axis=1) / np.maximum((~escaped).sum(axis=1), 1)
@@ -30,11 +39,11 @@ def ray_descriptors(cells: Cells, patches: Patches, rays: Rays) -> dict[str, np.
 
     spot = spots[:, 0]
     middles = cells.centres[spot] - np.median(cones[0], axis=1)[:, None] / 2 * cells.normals[spot]
-    around = rays.distances(middles[:, None], sphere_directions(_MEDIAL_RAYS))
+    around = depths_from(spots[:, :1], middles[:, None], sphere_directions(_MEDIAL_RAYS))
     around = np.where(np.isinf(around), found[:, None], around) + _NEAREST
 
     skyward = sphere_directions(2 * _SKY_RAYS)[:_SKY_RAYS]
-    sky = _cast_from_patches(cells, patches, rays, skyward)[1]
+    sky = rays.distances(*_rays_from_patches(cells, patches, skyward)[1:])
     exposure = np.c_[
         np.isinf(sky).mean(axis=1),
         np.isinf(sky[:, : _SKY_RAYS // 4]).mean(axis=1),
@@ -48,12 +57,12 @@ def ray_descriptors(cells: Cells, patches: Patches, rays: Rays) -> dict[str, np.
     }
 
 
-def _cast_from_patches(
-    cells: Cells, patches: Patches, rays: Rays, directions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Cast each direction (n, 3), with Z the normal, from its own cell of every patch.
+def _rays_from_patches(
+    cells: Cells, patches: Patches, directions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each direction (n, 3), with Z the normal, leaves every patch from a cell of its own.
 
-    Returns those cells and the distances, both (P, n).
+    Returns those cells (P, n), and the origins and directions (P, n, 3).
     """
     order = np.argsort(patches.of_cell, kind="stable")
     reach = np.cumsum(cells.areas[order], dtype=float)
@@ -66,7 +75,7 @@ def _cast_from_patches(
     normals = cells.normals[spots.ravel()]
     frames = np.stack([*tangents(normals), normals], axis=1).reshape(*spots.shape, 3, 3)
     origins = cells.centres[spots] + RAY_OFFSET * np.sign(directions[0, 2]) * frames[:, :, 2]
-    return spots, rays.distances(origins, np.einsum("na,pnad->pnd", directions, frames))
+    return spots, origins, np.einsum("na,pnad->pnd", directions, frames)
 
 
 def _length_statistics(lengths: np.ndarray, patches: Patches) -> np.ndarray:
