@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from .table import Table
 from .teacher import KernelFit, Lesson, Teacher
 
 Found = TypeVar("Found")
+_SHAPES_PER_ROUND = 11
 _STRANGE_BORDER = 3.0  # the extra price of a border that no annotated shape has
 
 
@@ -85,17 +87,21 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
         len(seeded) < len(guides),
     )
 
-    def follow(subject: Subject) -> Lesson:
-        turns[subject.owner] = judge.turn(subject)
-        subject.rows = table.rows(subject.shape, turns[subject.owner])
-        # Together, the guessed shapes never outvote the annotated ones.
-        return _lesson(subject, *judge.verdict(subject), min(len(guides) / len(rest), 1))
+    # A large collection strays further from its examples, so it takes more and smaller steps.
+    rounds = max(len(rest) // _SHAPES_PER_ROUND, 1) if rest else 0
 
-    if not rest:
-        return judge, turns
-    lessons |= each(follow, rest, (0.65, 0.95))
-    teacher = Teacher.of([*lessons.values()], table, count)
-    return replace(judge, teacher=teacher, fit=KernelFit.of(teacher, table)), turns
+    def follow(subject: Subject) -> Lesson:
+        if subject.owner not in turns:
+            turns[subject.owner] = judge.turn(subject)
+            subject.rows = table.rows(subject.shape, turns[subject.owner])
+        # Together, the guessed shapes never outvote the annotated ones.
+        return _lesson(subject, *judge.verdict(subject), min(len(guides) / len(rest), 1) / rounds)
+
+    for span in pairwise(np.linspace(0.65, 1, rounds + 1)):
+        lessons |= each(follow, rest, span)
+        teacher = Teacher.of([*lessons.values()], table, count)
+        judge = replace(judge, teacher=teacher, fit=KernelFit.of(teacher, table))
+    return judge, turns
 
 
 def _guides(subjects: list[Subject], frequency: np.ndarray) -> list[Subject]:
