@@ -1,10 +1,11 @@
 """Cues for a shape that is seeded throughout: (P, L) or (L,), summing to a log chance.
 
 Each weight has two values: for parts that share the whole surface, and for parts on a background.
-They come from a multinomial logistic fit over many collections; none is set per category.
+They come from a fit over many collections at once; none is set per category.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -13,33 +14,37 @@ from .flow import FAR, reach, walk
 from .seed_bank import SeedBank
 from .subject import ANCHOR, Subject
 from .table import PLACE, Table
-from .teacher import Teacher
+from .teacher import Match, Teacher
 
 Cues = dict[str, Callable[[], np.ndarray]]  # lazy, since a weight of 0 needs no work
 Weights = dict[str, tuple[float, float]]
 
 SEED_WEIGHTS: Weights = {
     "own walk": (0, 0.6),
-    "carried walk": (0, 1.7),
-    "agreed walk": (1.3, 1.2),
-    "colour": (1.1, 0.3),
-    "colour path": (-1.0, 0.9),
-    "piece": (2.1, 1.8),
-    "thickness": (-0.8, -0.9),
-    "support": (0.8, -0.9),
-    "range": (1.5, -0.8),
+    "carried walk": (0.6, 1.7),
+    "agreed walk": (0.7, 1.2),
+    "colour": (0.6, 0.3),
+    "colour path": (-0.8, 0.9),
+    "piece": (3.5, 1.8),
+    "thickness": (-0.6, -0.9),
+    "outlying": (1.9, 0),
+    "support": (0.7, -0.9),
+    "range": (1.6, -0.8),
     "count": (0, -1.4),
-    "taught walk": (0.8, 0.9),
-    "linear": (1.2, 2.3),
+    "novice walk": (0.6, 0.9),
+    "linear": (2.8, 2.3),
     "own looks": (0, 0.5),
 }
 CONSENSUS_WEIGHTS: Weights = {
-    "first": (0.8, 0.5),
-    "neighbours": (0.2, 0),
-    "taught walk": (0.8, 0.6),
+    "first": (1.3, 0.5),
+    "neighbours": (0.3, 0),
+    "taught walk": (0.7, 0.6),
     "linear": (0, 1.0),
-    "usual area": (1.0, 1.7),
-    "area": (-0.6, -0.9),
+    "usual area": (1.5, 1.7),
+    "area": (-0.4, -0.9),
+    # Stand-ins, within "first", for the taught walk and the usual area; those now replace them.
+    "novice walk": (-1.2, 0),
+    "support": (-1.1, 0),
     "own looks": (0, 0.6),
     "part": (0, 1.6),
 }
@@ -55,7 +60,7 @@ def seed_cues(
     gaps = squared_distances(subject.rows * scale, bank.rows * scale)
     means = rows_to_one(bank.votes.T)
     # Each seed lands on the patches most like it, so a part with uniform seeds stays small.
-    landed = softmax(np.log(patches.shares) - gaps.T).T @ means.T * subject.has
+    landed = Match(gaps, bank.votes).landings(patches.shares) * subject.has
     support = 1 / ((landed**2).T @ (1 / patches.shares) + 1)
     likeness = rows_to_one(softmax(-gaps / 2) @ bank.votes * subject.has + 1e-9)
     carried = landed * likeness**2 * np.sqrt(support)
@@ -68,14 +73,14 @@ def seed_cues(
 
     of_parts: Cues = {
         "own walk": lambda: _log(alone),
-        "carried walk": lambda: _log(walk(patches, heights, ANCHOR * (seeded + carried))),
-        "agreed walk": lambda: _log(
-            walk(patches, heights, ANCHOR * (seeded + 10 * carried * alone))
-        ),
+        "carried walk": lambda: _anchored_walk(subject, carried),
+        "agreed walk": lambda: _anchored_walk(subject, 10 * carried * alone),
         "colour": lambda: bank.colour_fit(subject),
         "colour path": lambda: -np.log(reach(patches, colour_steps, seeded) + 0.2),
         "piece": lambda: _shares_group(patches.pieces, seeded) - 1,
         "thickness": lambda: thickness - thickness[subject.has].mean(),
+        # A limb is seeded far out, so its seeds lie farther from its border than the trunk's do.
+        "outlying": lambda: subject.shape.features["geodesic"][:, 0] @ at_seeds,
         "support": lambda: np.log(support),
         "range": lambda: np.log(
             np.sqrt(place_variance.sum(axis=1) / max(places.shape[1], 1)) + 0.1
@@ -83,11 +88,12 @@ def seed_cues(
         "count": lambda: np.log(seeded.sum(axis=0).clip(0.1, 8)),
     }
 
-    def taught_walk() -> np.ndarray:
-        neighbours = novice.neighbours(subject.rows, subject.owner)
+    @cache
+    def novice_walk() -> np.ndarray:
+        neighbours = novice.match(subject.rows, subject.owner).neighbours()
         if background < 0:
             neighbours = rows_to_one(neighbours * subject.has + 1e-9)
-        return _anchored_walk(subject, neighbours**2)
+        return _anchored_walk(subject, patches.shares[:, None] * neighbours**2)
 
     def own_looks() -> np.ndarray:
         """How like the surface near each part's seeds a patch looks; the background's is far."""
@@ -107,7 +113,7 @@ def seed_cues(
         return lambda: cue() * is_part
 
     return {name: on_parts(cue) for name, cue in of_parts.items()} | {
-        "taught walk": taught_walk,
+        "novice walk": novice_walk,
         "linear": lambda: novice.linear(subject.rows),
         "own looks": own_looks,
     }
@@ -128,7 +134,7 @@ def consensus_cues(
     return {
         "first": lambda: np.log(first + 1e-3),
         "neighbours": lambda: _log(neighbours),
-        "taught walk": lambda: _anchored_walk(subject, neighbours**3),
+        "taught walk": lambda: _anchored_walk(subject, shares[:, None] * neighbours**3),
         "linear": lambda: teacher.linear(subject.rows),
         "usual area": lambda: np.log(areas + 0.003),
         "area": lambda: np.log(shares @ first + 0.003),
@@ -144,10 +150,9 @@ def weigh(cues: Cues, weights: Weights, on_background: bool, allowed: np.ndarray
     return rows_to_one(softmax(np.where(allowed, scores, -1e9)) * allowed)
 
 
-def _anchored_walk(subject: Subject, sureness: np.ndarray) -> np.ndarray:
-    patches = subject.shape.patches
-    anchors = subject.seeded + patches.shares[:, None] * sureness
-    return _log(walk(patches, subject.heights, ANCHOR * anchors))
+def _anchored_walk(subject: Subject, anchors: np.ndarray) -> np.ndarray:
+    """A walk to the shape's own seeds and to these further anchors (P, L)."""
+    return _log(walk(subject.shape.patches, subject.heights, ANCHOR * (subject.seeded + anchors)))
 
 
 def _shares_group(groups: np.ndarray, seeded: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import rows_to_one, softmax
-from .cues import CONSENSUS_WEIGHTS, SEED_WEIGHTS, consensus_cues, seed_cues, weigh
+from .cues import CONSENSUS_WEIGHTS, SEED_WEIGHTS, Cues, consensus_cues, seed_cues, weigh
 from .flow import cut, diffuse, walk
 from .pose import UNTURNED, Template
 from .seed_bank import SeedBank
@@ -32,10 +32,10 @@ class Novice:
         """(L,) the parts that a shape may have if it is seeded throughout."""
         return subject.has | (np.arange(len(subject.has)) == self.background)
 
-    def chances(self, subject: Subject) -> np.ndarray:
-        """(P, L) on a shape that is seeded throughout."""
+    def opinion(self, subject: Subject) -> tuple[np.ndarray, Cues]:
+        """The chances (P, L) on a shape that is seeded throughout, and the cues behind them."""
         cues = seed_cues(subject, self.seeds, self.teacher, self.table, self.background)
-        return weigh(cues, SEED_WEIGHTS, self.background >= 0, self.allowed(subject))
+        return weigh(cues, SEED_WEIGHTS, self.background >= 0, self.allowed(subject)), cues
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,21 +55,24 @@ class Judge:
         if subject.covers(self.frequency) and not self.has_examples:
             return self.template.turn(shape, subject.rough_chances(self.novice.background))[0]
         used = (table.family != PLACE) | (self.template.upright > _SURELY_UPRIGHT)
-        chances = self.teacher.neighbours(table.rows(shape, UNTURNED), subject.owner, used)
+        chances = self.teacher.match(table.rows(shape, UNTURNED), subject.owner, used).neighbours()
         labels = cut(shape.patches, subject.heights, chances + 0.02, subject.seeded)
         return self.template.turn(shape, (chances + np.eye(len(self.areas))[labels]) / 2)[0]
 
     def verdict(self, subject: Subject) -> tuple[np.ndarray, np.ndarray]:
         """Labels (P,) and chances (P, L)."""
-        neighbours = self.teacher.neighbours(subject.rows, subject.owner)
+        patches = subject.shape.patches
+        match = self.teacher.match(subject.rows, subject.owner)
+        neighbours = match.neighbours()
         described = self._seeded_throughout(subject, neighbours)
-        chances = (self._from_seeds if described else self._from_others)(subject, neighbours)
+        if described:
+            chances = self._from_seeds(subject, neighbours)
+        else:
+            chances = self._from_others(subject, neighbours, match.landings(patches.shares))
         chances = _repair(subject, chances)
         # Chances grown from seeds are smooth already.
         clashes = self.clashes * (0.4 if described else 1)
-        return cut(
-            subject.shape.patches, subject.heights, chances, subject.seeded, clashes
-        ), chances
+        return cut(patches, subject.heights, chances, subject.seeded, clashes), chances
 
     def _seeded_throughout(self, subject: Subject, neighbours: np.ndarray) -> bool:
         """Whether the seeds describe the shape, or only correct what the others say of it.
@@ -84,21 +87,28 @@ class Judge:
 
     def _from_seeds(self, subject: Subject, neighbours: np.ndarray) -> np.ndarray:
         novice, allowed = self.novice, self.novice.allowed(subject)
-        first, neighbours = novice.chances(subject), rows_to_one(neighbours * allowed + 1e-9)
-        cues = consensus_cues(
+        first, cues = novice.opinion(subject)
+        neighbours = rows_to_one(neighbours * allowed + 1e-9)
+        cues |= consensus_cues(
             subject, first, neighbours, self.teacher, novice.table, self.areas, novice.background
         )
         return weigh(cues, CONSENSUS_WEIGHTS, novice.background >= 0, allowed)
 
-    def _from_others(self, subject: Subject, neighbours: np.ndarray) -> np.ndarray:
+    def _from_others(
+        self, subject: Subject, neighbours: np.ndarray, landed: np.ndarray
+    ) -> np.ndarray:
         patches = subject.shape.patches
         scores = 0.6 * np.log(neighbours + 0.03) + 5 * self.fit.scores(subject.rows)
         scores += 0.1 * np.log(self.areas + 0.003)
         if not subject.shape.features["print"].any():
             scores += 0.7 * self.novice.seeds.colour_fit(subject) * (self.novice.background < 0)
         scores += self._area_bias(patches.shares, scores)
-        anchors = 100 * patches.shares[:, None] * softmax(scores) ** 3
-        scores += 0.7 * np.log(walk(patches, subject.heights, anchors) + 0.02)
+        chances = softmax(scores)
+        sure, carried = (
+            np.log(walk(patches, subject.heights, anchors) + 0.02)
+            for anchors in (100 * patches.shares[:, None] * chances**3, ANCHOR * landed * chances)
+        )
+        scores = 0.5 * scores + 0.5 * sure + 0.8 * carried + 0.2 * np.log(self.areas + 0.003)
         unseeded = ~self.novice.allowed(subject)
         scores -= _UNSEEDED_PENALTY * subject.coverage(self.frequency) ** 2 * unseeded
         return rows_to_one(softmax(scores) * (self.teacher.votes.any(axis=0) | subject.has))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from ..arrays import dot, rows_to_one, sample, softmax, squared_distances
+from ..arrays import rows_to_one, sample, softmax, squared_distances
 from .relevance import learn_weights
 from .table import Table
 
@@ -24,6 +24,22 @@ class Lesson:
     rows: np.ndarray  # (P, columns)
     labels: np.ndarray  # (P,)
     trust: np.ndarray  # (P,) sums to at most 1
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A shape's P patches against B labelled ones, read in either direction."""
+
+    gaps: np.ndarray  # (P, B) squared distances
+    votes: np.ndarray  # (B, L)
+
+    def neighbours(self) -> np.ndarray:
+        """(P, L) the parts of the labelled patches that are most like each patch."""
+        return rows_to_one(softmax(-self.gaps) @ self.votes)
+
+    def landings(self, shares: np.ndarray) -> np.ndarray:
+        """(P, L) where each part lands, if each labelled patch goes to the patches most like it."""
+        return (rows_to_one(self.votes.T) @ softmax(np.log(shares) - self.gaps.T)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +70,15 @@ class Teacher:
         votes = (np.eye(part_count)[labels[once]] * counts[:, None]).astype(np.float32)
         return cls(weights, rows[once], votes, owners[once], *_linear_fit(rows[once], votes))
 
-    def neighbours(
-        self, rows: np.ndarray, owner: int, used: np.ndarray | bool = True
-    ) -> np.ndarray:
-        """(P, L) the parts of similar patches on shapes other than the owner, by these columns."""
+    def match(self, rows: np.ndarray, owner: int, used: np.ndarray | bool = True) -> Match:
+        """Compare a shape's patches with those of the other shapes, by these columns."""
         columns = np.flatnonzero((self.weights > 0) & used)
         heard = self.owners != owner
         # A part that only the owner shows can only be learned from the owner.
         heard |= self.votes[:, ~self.votes[heard].any(axis=0)].any(axis=1)
         scale = np.sqrt(self.weights[columns])
         bank = self.rows[np.ix_(heard, columns)] * scale
-        scores = (rows[:, columns] * (2 * scale)) @ bank.T
-        scores -= dot(bank, bank)
-        return rows_to_one(softmax(scores) @ self.votes[heard])
+        return Match(squared_distances(rows[:, columns] * scale, bank), self.votes[heard])
 
     def linear(self, rows: np.ndarray) -> np.ndarray:
         """(P, L) near 1 for the right part and near 0 for the others."""

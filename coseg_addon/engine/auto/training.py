@@ -67,7 +67,7 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
     novice = Novice(table, SeedBank.of(guides), teacher, background)
 
     def grow_seeds(subject: Subject) -> Lesson:
-        chances = novice.chances(subject)
+        chances = novice.opinion(subject)[0]
         labels = cut(subject.shape.patches, subject.heights, chances, subject.seeded)
         return _lesson(subject, labels, chances, 1)
 
