@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import TINY, dot, group_sum, merge_links, norm, spread, unit
+from .arrays import dot, group_sum, merge_links, norm, spread, unit
 from .colour import to_lab
 from .mesh import Mesh
 from .surface import Surface, edge_ends
@@ -43,8 +43,9 @@ class Grids:
         own = self.of_mesh[triangles]
         cells = self.first[own]
         split = np.flatnonzero((self.columns * self.rows > 1)[own])
-        weights = np.take_along_axis(barycentric[split], self.corners[triangles[split], 1:], axis=1)
-        cells[split] = self.cell(own[split], weights[:, 0], weights[:, 1])
+        corners = self.corners.take(triangles[split], axis=0)
+        second, third = (barycentric.take(3 * split + corners[:, i]) for i in (1, 2))
+        cells[split] = self.cell(own[split], second, third)
         return cells
 
 
@@ -66,6 +67,7 @@ class Cells:
     bends: np.ndarray  # (E,) angle between the normals; positive where concave
     contacts: np.ndarray  # (K, 2) near cells of different pieces
     size: float  # the side of a grid cell
+    of_texel: np.ndarray | None  # `texel_cells` at `texel_stride`; kept during the analysis only
 
     def __len__(self) -> int:
         return len(self.areas)
@@ -82,7 +84,7 @@ class Cells:
 
 def divide(mesh: Mesh, surface: Surface) -> Cells:
     resolution = PLAIN_RESOLUTION if mesh.texture is None else TEXTURED_RESOLUTION
-    points = surface.vertices[surface.triangles]
+    points = surface.vertices.take(surface.triangles, axis=0)
     base, side = points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]
     widths = norm(base) + 1e-12
     heights = 2 * surface.areas / np.maximum(widths, 1e-6)
@@ -107,6 +109,7 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
     links, lengths, bends = _links_across_edges(surface, grids, size)
 
     pieces, source = surface.pieces[triangle], surface.source[triangle]
+    of_texel = None if mesh.texture is None else texel_cells(mesh, grids, texel_stride(mesh))
     return Cells(
         grids,
         triangle.astype(np.int32),
@@ -115,7 +118,7 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
         surface.normals[triangle],
         (share * surface.areas[triangle]).astype(np.float32),
         pieces,
-        _colours(mesh, grids, source, second, third),
+        _colours(mesh, grids, source, second, third, of_texel),
         np.zeros(len(source), np.int8) if mesh.materials is None else mesh.materials[source],
         np.concatenate(
             [links, np.c_[above, above + 1], np.c_[beside, beside + rows[owner]]]
@@ -124,6 +127,7 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
         np.concatenate([bends, np.zeros(len(above) + len(beside))], dtype=np.float32),
         _contacts(centres, pieces, size),
         size,
+        of_texel,
     )
 
 
@@ -159,14 +163,15 @@ def _links_across_edges(
     """Walk along each shared edge and link the cells on its two sides."""
     start, end = edge_ends(surface.triangles, surface.hinges)
     triangles, edges = np.divmod(surface.hinges, 3)
-    origin = surface.vertices[start[:, 0]]
-    direction = surface.vertices[end[:, 0]] - origin
+    origin = surface.vertices.take(start[:, 0], axis=0)
+    direction = surface.vertices.take(end[:, 0], axis=0) - origin
     lengths, direction = norm(direction), unit(direction)
 
     # Each side leaves the edge towards its third corner; concave sides rise above each other.
-    tips = surface.vertices[surface.triangles[triangles, (edges + 2) % 3]] - origin[:, None]
+    tips = surface.triangles.take(3 * triangles + (edges + 2) % 3)
+    tips = surface.vertices.take(tips, axis=0) - origin[:, None]
     tips = unit(tips - dot(tips, direction[:, None])[:, :, None] * direction[:, None])
-    rise = dot(tips[:, ::-1], surface.normals[triangles]).sum(axis=1)
+    rise = dot(tips[:, ::-1], surface.normals.take(triangles, axis=0)).sum(axis=1)
     bends = np.copysign(np.arccos(np.clip(-dot(tips[:, 0], tips[:, 1]), -1, 1)), rise)
     bends[surface.areas[triangles].min(axis=1) < 1e-11] = 0
     bends[~surface.manifold] = np.pi / 2  # a junction parts surfaces as a crease does
@@ -215,7 +220,8 @@ def texel_cells(mesh: Mesh, grids: Grids, stride: int = 1) -> np.ndarray:
     assert mesh.texture is not None
     triangles = mesh.texture.triangle[::stride, ::stride]
     covered = triangles >= 0
-    weights = mesh.texture.barycentric[::stride, ::stride][covered].astype(np.float32)
+    weights = mesh.texture.barycentric[::stride, ::stride].reshape(-1, 2)
+    weights = weights.compress(covered.ravel(), axis=0).astype(np.float32)
     cells = np.full(triangles.shape, -1, np.int32)
     barycentric = np.c_[1 - weights[:, 0] - weights[:, 1], weights]
     cells[covered] = grids.locate(triangles[covered], barycentric)
@@ -228,7 +234,12 @@ def texel_stride(mesh: Mesh) -> int:
 
 
 def _colours(
-    mesh: Mesh, grids: Grids, source: np.ndarray, second: np.ndarray, third: np.ndarray
+    mesh: Mesh,
+    grids: Grids,
+    source: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    of_texel: np.ndarray | None,
 ) -> np.ndarray | None:
     """The mean of each cell's texels and of its centre, so a cell with no texel has one too."""
     barycentric = np.empty((len(source), 3), np.float32)
@@ -237,11 +248,10 @@ def _colours(
     colours = mesh.colours_at(source, barycentric)
     if colours is None:
         return None
-    if mesh.texture is not None:
+    if mesh.texture is not None and of_texel is not None:
         stride = texel_stride(mesh)
-        cells = texel_cells(mesh, grids, stride)
-        texels = mesh.texture.colour[::stride, ::stride][cells >= 0] / np.float32(255)
-        cells = cells[cells >= 0]
-        counts = np.bincount(cells, minlength=len(source))[:, None] + 1 + TINY
-        colours = (colours + group_sum(cells, texels, len(source))) / counts
+        texels = mesh.texture.colour[::stride, ::stride].reshape(-1, 3) / np.float32(255)
+        owners = of_texel.ravel() + 1  # the texels off the charts add up in a first row
+        counts = np.bincount(owners, minlength=len(source) + 1)[1:, None] + 1
+        colours = (colours + group_sum(owners, texels, len(source) + 1)[1:]) / counts
     return to_lab(colours)

@@ -66,7 +66,7 @@ class Mesh:
         return int(self.face_of_triangle.max()) + 1
 
     def triangle_areas(self) -> np.ndarray:
-        a, b, c = (self.vertices[self.triangles[:, i]].astype(float) for i in range(3))
+        a, b, c = self.vertices.astype(float).take(self.triangles.T, axis=0)
         return np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
 
     def face_areas(self) -> np.ndarray:

@@ -17,11 +17,14 @@ from .arrays import (
     unit,
 )
 from .cells import Cells
+from .distances import all_distances
+from .grains import coarsen
 
 PLAIN_PATCHES = 420  # spread evenly; details add up to `_DETAIL_SHARE` more in each round
 TEXTURED_PATCHES = 700
 _DETAIL_SHARE = 0.3
 _DETAIL_ROUNDS = 2
+_DENSE = 120_000  # cells; from here on, patches grow over grains
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,13 @@ class Patches:
 
 def grow_patches(cells: Cells, textured: bool) -> np.ndarray:
     """The patch of each cell. Growth is slow across creases, colour edges and gaps."""
+    if len(cells) < _DENSE:
+        return _grow_from_starts(cells, textured)
+    grains, of_cell = coarsen(cells)
+    return _grow_from_starts(grains, textured)[of_cell]
+
+
+def _grow_from_starts(cells: Cells, textured: bool) -> np.ndarray:
     count = TEXTURED_PATCHES if textured else PLAIN_PATCHES
     spacing = float(np.sqrt(cells.areas.sum(dtype=float) / count))
     costs = _growth_costs(cells, spacing, textured)
@@ -200,4 +210,4 @@ def _geodesics(links: np.ndarray, centres: np.ndarray, normals: np.ndarray) -> n
     flat = np.einsum("nd,nd->n", normals[a], normals[b]) > 0.5
     a, b = np.concatenate([links, np.c_[a, b][flat]]).T
     steps = norm(centres[a] - centres[b]).astype(float) + 1e-6
-    return dijkstra(graph(np.c_[a, b], steps, count)).astype(np.float32)
+    return all_distances(graph(np.c_[a, b], steps, count))

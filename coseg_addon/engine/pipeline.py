@@ -7,7 +7,7 @@ infer(model, name, shape, marks) -> Belief
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 
@@ -50,7 +50,7 @@ def analyse(mesh: Mesh, settings: Settings = DEFAULTS) -> Shape:
         from .vision import image_features
 
         shape.features["vision"] = image_features(shape, surface, settings.vision)
-    return shape
+    return replace(shape, cells=replace(cells, of_texel=None))
 
 
 def learning_set(

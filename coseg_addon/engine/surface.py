@@ -37,9 +37,9 @@ def clean_surface(mesh: Mesh) -> Surface:
     source, of_mesh = _distinct(triangles, len(vertices))
     triangles = triangles[source]
 
-    points = vertices[triangles]
+    points = vertices.take(triangles, axis=0)
     crossed = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
-    areas, centres = norm(crossed) / 2, points.mean(axis=1)
+    areas, centres = norm(crossed) / 2, np.einsum("tcd->td", points) / 3
     if not areas.sum() > 0:
         raise CosegError("its faces have no area. Give it a surface or leave it out.")
     centroid = areas @ centres / areas.sum()
@@ -54,8 +54,9 @@ def clean_surface(mesh: Mesh) -> Surface:
     hinges, manifold = _hinges(triangles, len(vertices))
     rays = Rays(vertices, triangles)
     normals = unit(crossed).astype(np.float32)
-    normals = _face_outwards(triangles, hinges[manifold], centres, normals, areas, rays)
-    pieces = components(hinges[manifold] // 3, len(triangles))
+    pieces, flipped = _sheets(triangles, hinges[manifold])
+    normals[flipped] *= -1
+    normals[_faces_inwards(pieces, centres, normals, areas, rays)[pieces]] *= -1
     return Surface(
         vertices,
         triangles,
@@ -92,7 +93,7 @@ def _weld(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
 def _longest_edge_first(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """An order of corners that is the same for all copies of a triangle, however wound."""
     by_number = np.argsort(triangles, axis=1)
-    points = vertices.astype(np.float32)[np.take_along_axis(triangles, by_number, axis=1)]
+    points = vertices.astype(np.float32).take(np.take_along_axis(triangles, by_number, axis=1), 0)
     edges = points - np.roll(points, -1, axis=1)
     turn = (dot(edges, edges).argmax(axis=1)[:, None] + np.arange(3)) % 3
     return np.take_along_axis(by_number, turn, axis=1).astype(np.int8)
@@ -122,25 +123,23 @@ def _hinges(triangles: np.ndarray, vertex_count: int) -> tuple[np.ndarray, np.nd
     return hinges, ~(crowded[hinges[:, 0]] | crowded[hinges[:, 1]])
 
 
-def _face_outwards(
-    triangles: np.ndarray,
-    hinges: np.ndarray,
-    centres: np.ndarray,
-    normals: np.ndarray,
-    areas: np.ndarray,
-    rays: Rays,
-) -> np.ndarray:
-    """Normals that agree across each sheet and point to its more open side."""
+def _sheets(triangles: np.ndarray, hinges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each triangle's connected sheet, and whether to flip it to agree with the rest of that."""
     count = len(triangles)
     a, b = hinges.T // 3
     opposed = triangles.ravel()[hinges[:, 0]] == triangles.ravel()[hinges[:, 1]]
     # Every triangle has two sides; a sheet is a connected set of sides.
     joins = np.concatenate([[a, b + count * opposed], [a + count, b + count * ~opposed]], axis=1)
     front, back = components(joins.T, 2 * count).reshape(2, count)
-    normals = np.where((front > back)[:, None], -normals, normals)
-    sheets = np.unique(np.minimum(front, back), return_inverse=True)[1]
-    sheet_count = sheets.max() + 1
+    sheets = np.minimum(front, back)
+    return (np.cumsum(np.bincount(sheets) > 0, dtype=np.int32) - 1)[sheets], front > back
 
+
+def _faces_inwards(
+    sheets: np.ndarray, centres: np.ndarray, normals: np.ndarray, areas: np.ndarray, rays: Rays
+) -> np.ndarray:
+    """For each sheet, whether its normals point to its less open side."""
+    sheet_count = sheets.max() + 1
     probes = np.concatenate([sample(areas, 200), group_argmax(sheets, areas, sheet_count)])
     directions = sphere_directions(16)
     sides = np.sign(normals[probes] @ directions.T)
@@ -151,4 +150,4 @@ def _face_outwards(
     # A hidden sheet is open on neither side, so its bulge decides.
     outward = unit(centres - group_mean(sheets, centres, sheet_count, areas)[sheets])
     bulge = group_mean(sheets, dot(outward, normals)[:, None], sheet_count, areas)[:, 0]
-    return np.where((openness + 0.2 * bulge < 0)[sheets, None], -normals, normals)
+    return openness + 0.2 * bulge < 0

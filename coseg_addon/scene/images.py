@@ -90,10 +90,11 @@ def read_pixels(image: bpy.types.Image, longest: int) -> np.ndarray:
             image.scale(width, height)
         pixels = float_pixels(image)
         linear = image.is_float or image.colorspace_settings.name in _LINEAR_SPACES
-    pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]
     while pixels.shape[:2] != (height, width):
         pixels = _halve(_halve(pixels).swapaxes(0, 1)).swapaxes(0, 1)
-    return to_bytes(to_srgb(pixels) if linear else pixels)
+    # Alpha goes last, since arithmetic on a slice of the channels is slow.
+    channels = [0, 1, 2] if pixels.shape[2] >= 3 else [0, 0, 0]
+    return to_bytes(to_srgb(pixels) if linear else pixels).take(channels, axis=2)
 
 
 def _halve(rows: np.ndarray) -> np.ndarray:

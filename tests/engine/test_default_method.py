@@ -141,7 +141,15 @@ def subdivided(mesh):
     return Mesh(quarters, np.arange(len(quarters)).reshape(-1, 3)), origin
 
 
-@pytest.mark.parametrize("change", [moved, rotated, reordered, split, subdivided])
+def dense(mesh):
+    origin = np.arange(mesh.face_count)
+    while mesh.face_count < 150_000:
+        mesh, parent = subdivided(mesh)
+        origin = origin[parent]
+    return mesh, origin
+
+
+@pytest.mark.parametrize("change", [moved, rotated, reordered, split, subdivided, dense])
 @pytest.mark.parametrize("name", ["lamp4", "lamp5"])
 def test_the_same_surface_gets_the_same_parts(shapes, model, change, name):
     mesh, origin = change(LAMPS[name][0])

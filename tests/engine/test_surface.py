@@ -3,11 +3,15 @@
 import numpy as np
 import pytest
 from figures import ball, centres, column, lamp, solid
+from scipy.sparse.csgraph import dijkstra
 from skimage.color import rgb2lab
 
 from coseg_addon.engine import Mesh, Seed, analyse
+from coseg_addon.engine.arrays import graph
 from coseg_addon.engine.cells import divide
 from coseg_addon.engine.colour import to_lab
+from coseg_addon.engine.distances import all_distances
+from coseg_addon.engine.grains import coarsen
 from coseg_addon.engine.surface import clean_surface
 from coseg_addon.errors import CosegError
 
@@ -122,3 +126,23 @@ def test_a_point_lands_on_the_nearest_spot():
 def test_bad_meshes_are_refused(vertices, triangles, cause):
     with pytest.raises(CosegError, match=cause):
         analyse(Mesh(vertices, triangles))
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_all_distances_are_dijkstras(number):
+    random = np.random.default_rng(number)
+    count = 1 + 7 * number
+    links = np.transpose(np.triu(random.random((count, count)) < 3 / count, 1).nonzero())
+    steps = graph(links, random.uniform(0.1, 2, len(links)), count)
+    assert all_distances(steps) == pytest.approx(dijkstra(steps), rel=1e-5)
+
+
+def test_grains_keep_the_area_and_stop_at_creases():
+    mesh = solid(lambda points: np.abs(points).max(axis=-1) - 0.9, 130)
+    cells = divide(mesh, clean_surface(mesh))
+    grains, of_cell = coarsen(cells)
+    assert len(grains) < len(cells) / 3
+    assert grains.areas.sum() == pytest.approx(cells.areas.sum(), rel=1e-4)
+    on_a_side = np.abs(cells.normals).max(axis=1) > 0.999
+    assert grains.normals[of_cell][on_a_side] == pytest.approx(cells.normals[on_a_side], abs=1e-3)
+    assert grains.bends.min() < -0.5 and grains.bends.max() < 0.1  # a cube is convex

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import group_mean, norm
-from ..cells import Cells, texel_cells, texel_stride
+from ..arrays import group_mean, norm, squared_distances
+from ..cells import Cells, texel_stride
 from ..mesh import Mesh
 from ..patches import Patches
 
@@ -21,7 +21,7 @@ def appearance(mesh: Mesh, cells: Cells, patches: Patches) -> dict[str, np.ndarr
         lab = patches.colours
         scatter = (cells.colours - lab[patches.of_cell]) ** 2
         scatter = group_mean(patches.of_cell, scatter, len(patches), cells.areas)
-        gaps = norm(lab[:, None] - lab)
+        gaps = np.sqrt(squared_distances(lab, lab))
         colour = np.c_[
             lab,
             norm(lab[:, 1:]),
@@ -36,17 +36,16 @@ def appearance(mesh: Mesh, cells: Cells, patches: Patches) -> dict[str, np.ndarr
 
 
 def _print_statistics(mesh: Mesh, cells: Cells, patches: Patches) -> np.ndarray:
-    assert mesh.texture is not None
-    stride = texel_stride(mesh)
+    assert mesh.texture is not None and cells.of_texel is not None
+    stride, under = texel_stride(mesh), cells.of_texel
     image = mesh.texture.colour[::stride, ::stride]
-    under = texel_cells(mesh, cells.grids, stride)
     inside = (under[:-1, :-1] >= 0) & (under[1:, 1:] >= 0)
     luma = image @ _LUMA
     rising, falling = (
         (luma[1:, 1:] - luma[:-1, :-1])[inside],
         (luma[1:, :-1] - luma[:-1, 1:])[inside],
     )
-    red, green, blue = image[:-1, :-1][inside].T
+    red, green, blue = (image[:-1, :-1, channel][inside] for channel in range(3))
     chroma = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
     grey, luma, slope = chroma < 40, luma[:-1, :-1][inside], np.hypot(rising, falling)
     damping = 1 / (slope + 0.01)
