@@ -70,7 +70,15 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _spots(name: str, listed: Any) -> tuple[Spot, ...]:
     if not isinstance(listed, list):
         raise CosegError(f"the seeds of {name!r} must be a list, as in {_FORM}")
-    return tuple(_spot(f"seed {i + 1} of {name!r}", seed) for i, seed in enumerate(listed))
+    spots = tuple(_spot(f"seed {i + 1} of {name!r}", seed) for i, seed in enumerate(listed))
+    parts: dict[object, str] = {}
+    for number, spot in enumerate(spots, 1):
+        if (other := parts.setdefault((spot.face, spot.point), spot.part)) != spot.part:
+            raise CosegError(
+                f"seed {number} of {name!r} gives {spot.part!r} the very spot that {other!r} has. "
+                "Move or remove one of the two."
+            )
+    return spots
 
 
 def _spot(where: str, seed: Any) -> Spot:

@@ -95,6 +95,7 @@ def test_seeds_as_people_save_them(tmp_path, encoding):
         ('{"a": [{"part": "cap", "face": 1.5}]}', "whole number"),
         ('{"a": [{"part": "cap", "face": true}]}', "whole number"),
         ('{"a": [{"part": "cap", "point": [0, NaN, 0]}]}', "three numbers"),
+        ('{"a": [{"part": "cap", "face": 1}, {"part": "lid", "face": 1}]}', "spot that 'cap' has"),
         (json.dumps({"a": [{"part": f"p{i}", "face": i} for i in range(256)]}), "limit is 255"),
     ],
 )
