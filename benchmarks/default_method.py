@@ -35,6 +35,9 @@ REMOVALS: dict[str, Removal] = {
         table, "place", lambda p, _: p.areas[:, None] * 0
     ),
     "No kernel fit": lambda: patch.object(teacher.KernelFit, "scores", lambda *_: 0),
+    "No matching from labelled patches to the shape": lambda: patch.object(
+        teacher.Match, "landings", lambda match, shares: np.outer(shares, match.votes.any(axis=0))
+    ),
     "No pull to usual areas": lambda: patch.object(judge, "_AREA_PULL", 0),
     "No price for strange borders": lambda: patch.object(training, "_STRANGE_BORDER", 0),
     "No consensus of seeded shapes": lambda: patch.dict(

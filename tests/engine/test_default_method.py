@@ -241,3 +241,11 @@ def test_the_metric_prefers_what_holds_across_shapes():
 def test_bad_annotation_is_explained(given, message):
     with pytest.raises(CosegError, match=message):
         segment({"lamp0": LAMPS["lamp0"][0]}, given)
+
+
+@pytest.mark.parametrize("first", [example("lamp0"), SEEDS["lamp0"]], ids=["example", "seeds"])
+def test_corrections_of_several_parts_do_not_remove_the_others(shapes, first):
+    corrected = {name: Annotation(SEEDS[name].seeds[:2]) for name in list(LAMPS)[2:]}
+    model = learn(shapes, {"lamp0": first, "lamp1": SEEDS["lamp1"]} | corrected, WHOLE)
+    for name, given in corrected.items():
+        assert score(model, name, label(model, name, shapes[name], given)) > 0.9

@@ -15,6 +15,7 @@ from .teacher import KernelFit, Teacher
 
 _SURELY_UPRIGHT = 0.8
 _UNSEEDED_PENALTY = 3.0  # in nats, on a shape that has seeds for as many parts as is usual
+_MOST_LEFT_OUT = 0.07  # of the area
 _AREA_PULL = 4.0
 _REPAIR_LEAK, _REPAIR_GAIN = 8.0, 2.3
 
@@ -31,6 +32,18 @@ class Novice:
     def allowed(self, subject: Subject) -> np.ndarray:
         """(L,) the parts that a shape may have if it is seeded throughout."""
         return subject.has | (np.arange(len(subject.has)) == self.background)
+
+    def neighbours(self, subject: Subject) -> np.ndarray:
+        """(P, L) what the other shapes' annotation says."""
+        return self.teacher.match(subject.rows, subject.owner).neighbours()
+
+    def finds_more(self, subject: Subject, frequency: np.ndarray) -> bool:
+        """Whether the other shapes find usual parts on this one that its seeds leave out."""
+        lacking = np.maximum(frequency**2, 0.2) * ~self.allowed(subject)
+        if not lacking.any():
+            return False
+        found = self.neighbours(subject) > 0.7
+        return bool(subject.shape.patches.shares @ found @ lacking > _MOST_LEFT_OUT)
 
     def opinion(self, subject: Subject) -> tuple[np.ndarray, Cues]:
         """The chances (P, L) on a shape that is seeded throughout, and the cues behind them."""
@@ -79,11 +92,10 @@ class Judge:
 
         Corrections contradict the other shapes, and leave out parts that all shapes have.
         """
-        if not subject.covers(self.frequency):
+        if not subject.covers(self.frequency) or self.novice.finds_more(subject, self.frequency):
             return False
-        agreement = (neighbours * subject.seeded).sum() / subject.seeded.sum()
         lacks_a_sure_part = (self.frequency[~subject.has] > 0.97).any()
-        return agreement > 0.5 or not (self.has_examples or lacks_a_sure_part)
+        return subject.agreement(neighbours) > 0.5 or not (self.has_examples or lacks_a_sure_part)
 
     def _from_seeds(self, subject: Subject, neighbours: np.ndarray) -> np.ndarray:
         novice, allowed = self.novice, self.novice.allowed(subject)

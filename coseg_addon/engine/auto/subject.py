@@ -50,6 +50,10 @@ class Subject:
         """Whether it has seeds for enough parts that they may be all of its parts."""
         return self.coverage(frequency) > (0.45 if self.has.sum() > 1 else 0.7)
 
+    def agreement(self, chances: np.ndarray) -> float:
+        """The mean of these chances (P, L) for the annotated spots' parts."""
+        return float((chances * self.seeded).sum() / self.seeded.sum())
+
     def rough_chances(self, background: int) -> np.ndarray:
         """(P, L) from this shape alone: enough to tell which way it points."""
         if self.example or background >= 0:

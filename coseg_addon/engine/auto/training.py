@@ -12,7 +12,7 @@ from ..arrays import tally
 from ..marks import Problem
 from .flow import cut
 from .judge import Judge, Novice
-from .pose import make_template, uprightness
+from .pose import Template, make_template, uprightness
 from .seed_bank import SeedBank
 from .subject import Subject
 from .table import Table
@@ -30,11 +30,8 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
     if problem.settings.background and problem.background is not None:
         background = problem.background
     subjects = [Subject.of(shapes[i], marks, i) for i, marks in enumerate(problem.marks)]
-    has = np.array([subject.has for subject in subjects]) & (np.arange(count) != background)
-    frequency = np.average(has, axis=0, weights=has.sum(axis=1) ** 2 + 1e-9)
+    frequency = _frequency(subjects, background, 2)
     guides = _guides(subjects, frequency)
-    seeded = [subject for subject in guides if not subject.example]
-    rest = [subject for subject in subjects if subject not in guides]
 
     def each(
         work: Callable[[Subject], Found], group: list[Subject], span: tuple[float, float]
@@ -51,20 +48,38 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
         return found
 
     standing = uprightness(shapes)
-    rough = each(lambda subject: subject.rough_chances(background), guides, (0, 0.1))
-    template = make_template(
-        [shapes[i] for i in rough], [*rough.values()], standing[[*rough]], float(standing.mean())
-    )
-    turns = each(lambda s: template.turn(s.shape, rough[s.owner])[0], guides, (0.1, 0.2))
-    table = Table.of(shapes, turns, template.upright, bool(problem.settings.vision))
 
-    def guess(subject: Subject) -> Lesson:
-        subject.rows = table.rows(subject.shape, turns[subject.owner])
-        return Lesson(subject.owner, subject.rows, *subject.first_guess(background))
+    def begin(
+        span: tuple[float, float],
+    ) -> tuple[Novice, Template, dict[int, np.ndarray], dict[int, Lesson]]:
+        """Align the guides, and learn from the surface near their annotation."""
+        spans = pairwise(np.linspace(*span, 4))
+        rough = each(lambda subject: subject.rough_chances(background), guides, next(spans))
+        template = make_template(
+            [shapes[i] for i in rough],
+            [*rough.values()],
+            standing[[*rough]],
+            float(standing.mean()),
+        )
+        turns = each(lambda s: template.turn(s.shape, rough[s.owner])[0], guides, next(spans))
+        table = Table.of(shapes, turns, template.upright, bool(problem.settings.vision))
 
-    lessons = each(guess, guides, (0.2, 0.3))
-    teacher = Teacher.of([*lessons.values()], table, count)
-    novice = Novice(table, SeedBank.of(guides), teacher, background)
+        def guess(subject: Subject) -> Lesson:
+            subject.rows = table.rows(subject.shape, turns[subject.owner])
+            return Lesson(subject.owner, subject.rows, *subject.first_guess(background))
+
+        lessons = each(guess, guides, next(spans))
+        teacher = Teacher.of([*lessons.values()], table, count)
+        return Novice(table, SeedBank.of(guides), teacher, background), template, turns, lessons
+
+    novice, template, turns, lessons = begin((0, 0.25))
+    thorough = _without_corrected(guides, novice, _frequency(subjects, background, 6))
+    if 0 < len(thorough) < len(guides) - 1:  # a single one may just be unusual
+        guides, frequency = thorough, _frequency(thorough, background, 2)
+        novice, template, turns, lessons = begin((0.25, 0.35))
+    table, teacher = novice.table, novice.teacher
+    seeded = [subject for subject in guides if not subject.example]
+    rest = [subject for subject in subjects if subject not in guides]
 
     def grow_seeds(subject: Subject) -> Lesson:
         chances = novice.opinion(subject)[0]
@@ -104,11 +119,31 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
     return judge, turns
 
 
+def _frequency(subjects: list[Subject], background: int, power: float) -> np.ndarray:
+    """(L,) the share of shapes with each part. Each counts by a power of its number of parts."""
+    has = np.array([subject.has for subject in subjects])
+    has &= np.arange(has.shape[1]) != background
+    return np.average(has, axis=0, weights=has.sum(axis=1, dtype=float) ** power + 1e-9)
+
+
 def _guides(subjects: list[Subject], frequency: np.ndarray) -> list[Subject]:
     """The shapes to learn from first: examples, and well-seeded shapes that show other parts."""
     shown = np.any([subject.has & subject.example for subject in subjects], axis=0)
     guides = [s for s in subjects if s.example or (s.covers(frequency) and (s.has & ~shown).any())]
     return guides or [subject for subject in subjects if subject.has.any()]
+
+
+def _without_corrected(
+    guides: list[Subject], novice: Novice, frequency: np.ndarray
+) -> list[Subject]:
+    """Corrections make poor guides: they leave out parts, and lie where the others are wrong."""
+    surprises = [1 - s.agreement(novice.neighbours(s)) for s in guides]
+    limit = 0.25 + 4 * np.quantile(surprises, 0.2)
+    return [
+        subject
+        for subject, surprise in zip(guides, surprises, strict=True)
+        if subject.example or (surprise < limit and not novice.finds_more(subject, frequency))
+    ]
 
 
 def _lesson(subject: Subject, labels: np.ndarray, chances: np.ndarray, say: float) -> Lesson:
