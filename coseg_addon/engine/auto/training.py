@@ -42,7 +42,7 @@ def train(problem: Problem) -> tuple[Judge, dict[int, np.ndarray]]:
         try:
             for subject, result in zip(group, pool.map(work, group), strict=True):
                 found[subject.owner] = result
-                problem.progress(span[0] + (span[1] - span[0]) * len(found) / len(group))
+                problem.progress(float(np.interp(len(found), (0, len(group)), span)))
         finally:
             pool.shutdown(cancel_futures=True)
         return found
