@@ -2,58 +2,48 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from unittest.mock import patch
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-from labelled import Labelled, collections, draw_seeds, joined, load, print_table, set_parser
-from scipy.sparse.csgraph import dijkstra
+from ablation import REMOVALS, without
+from labelled import (
+    Labelled,
+    collections,
+    draw_seeds,
+    joined,
+    load,
+    print_table,
+    regions,
+    set_parser,
+)
+from scipy.stats import spearmanr
 
-from coseg_addon.engine import Annotation, Model, Result, Seed, Settings, borders, label, learn
-from coseg_addon.engine.arrays import components, graph, norm, weighted_quantile
-from coseg_addon.engine.auto import cues, judge, table, teacher, training
+from coseg_addon.engine import Annotation, Result, Seed, Settings, label, learn
 from coseg_addon.engine.metrics import score
 from coseg_addon.engine.suggestion import suggest, summarise
 
 CLICKS = 5
+SETTINGS = Settings()
 Given = Mapping[str, Annotation]
-Removal = Callable[[], AbstractContextManager]
 
 
-def _own_seeds_only() -> AbstractContextManager:
-    stack = ExitStack()
-    for weights, kept in ((cues.SEED_WEIGHTS, "own walk"), (cues.CONSENSUS_WEIGHTS, "first")):
-        stack.enter_context(patch.dict(weights, dict.fromkeys(weights, (0, 0)) | {kept: (3, 3)}))
-    return stack
+def one_seed_per_part(collection: Labelled) -> Given:
+    """On the shape with the most parts, and then on others for the parts that it lacks."""
+    offers = {
+        n: {s.part: s for s in a.seeds[::-1]} for n, a in draw_seeds(collection, 0.5, 0).items()
+    }
+    given, taken = {}, set[str]()
+    for name in sorted(offers, key=lambda name: -len(offers[name])):
+        if seeds := tuple(seed for part, seed in offers[name].items() if part not in taken):
+            given[name] = Annotation(seeds)
+            taken.update(offers[name])
+    return given
 
 
-REMOVALS: dict[str, Removal] = {
-    "Everything": nullcontext,
-    "No learned metric": lambda: patch.object(teacher, "learn_weights", lambda *a: a[-1].copy()),
-    "No alignment or place": lambda: patch.object(
-        table, "place", lambda p, _: p.areas[:, None] * 0
-    ),
-    "No kernel fit": lambda: patch.object(teacher.KernelFit, "scores", lambda *_: 0),
-    "No matching from labelled patches to the shape": lambda: patch.object(
-        teacher.Match, "landings", lambda match, shares: np.outer(shares, match.votes.any(axis=0))
-    ),
-    "No pull to usual areas": lambda: patch.object(judge, "_AREA_PULL", 0),
-    "No price for strange borders": lambda: patch.object(training, "_STRANGE_BORDER", 0),
-    "No consensus of seeded shapes": lambda: patch.dict(
-        cues.CONSENSUS_WEIGHTS, dict.fromkeys(cues.CONSENSUS_WEIGHTS, (0, 0)) | {"first": (1, 1)}
-    ),
-    "A walk from own seeds only": _own_seeds_only,
-    "No cut on cells": lambda: patch.object(
-        borders, "_cut_borders", lambda shape, belief, _: belief.labels[shape.patches.of_cell]
-    ),
-}
-
-
-def run(collection: Labelled, given: Given, settings: Settings) -> tuple[Model, dict[str, Result]]:
-    """The model, and results for the shapes that are not examples."""
-    model = learn(collection.shapes, given, settings, collection.parts)
-    return model, {
+def run(collection: Labelled, given: Given) -> dict[str, Result]:
+    """Results for the shapes that are not examples, with parts numbered as in the truth."""
+    model = learn(collection.shapes, given, SETTINGS, collection.parts)
+    return {
         name: label(model, name, shape, given.get(name, Annotation()))
         for name, shape in collection.shapes.items()
         if not given.get(name, Annotation()).complete
@@ -61,17 +51,10 @@ def run(collection: Labelled, given: Given, settings: Settings) -> tuple[Model, 
 
 
 def figures(collection: Labelled, results: Mapping[str, Result]) -> np.ndarray:
+    """Each shape's accuracy, IoU and claimed certainty."""
     scores = [score(r.faces, collection.truths[n], collection.areas[n]) for n, r in results.items()]
-    return 100 * np.mean([(one.accuracy, one.iou) for one in scores], axis=0)
-
-
-def errors_in_doubt(collection: Labelled, results: Mapping[str, Result]) -> float:
-    """The share of the wrong area that lies in the collection's least confident fifth."""
-    areas = np.concatenate([collection.areas[n] / collection.areas[n].sum() for n in results])
-    wrong = np.concatenate([result.faces != collection.truths[n] for n, result in results.items()])
-    confidence = np.concatenate([result.confidence for result in results.values()])
-    doubtful = confidence <= weighted_quantile(confidence, areas, 0.2)
-    return 100 * areas[wrong & doubtful].sum() / areas[wrong].sum() if wrong.any() else 100.0
+    claims = [1 - result.doubt for result in results.values()]
+    return 100 * np.c_[[(one.accuracy, one.iou) for one in scores], claims]
 
 
 def corrective_seed(collection: Labelled, name: str, result: Result) -> tuple[Seed, ...]:
@@ -82,23 +65,17 @@ def corrective_seed(collection: Labelled, name: str, result: Result) -> tuple[Se
     wrong = result.faces[faces] != truth
     if not wrong.any():
         return ()
-    inside = wrong[cells.links].all(axis=1) & np.equal(*truth[cells.links].T)
-    links = cells.links[inside]
-    regions = components(links, len(cells))
-    steps = graph(links, norm(np.subtract(*cells.centres[links.T])) + 1e-9, len(cells))
-    depth = dijkstra(steps, indices=np.unique(cells.links[~inside]), min_only=True)
-    cell = np.where(
-        regions == np.bincount(regions, cells.areas * wrong).argmax(), depth, -1
-    ).argmax()
+    region, depth = regions(cells, np.where(wrong, truth, -1))
+    cell = np.where(region == np.bincount(region, cells.areas * wrong).argmax(), depth, -1).argmax()
     return (Seed.on_faces(mesh, collection.parts[truth[cell]], [faces[cell]]),)
 
 
-def clicks(collection: Labelled, given: Given, settings: Settings) -> Iterator[float]:
-    """Accuracy after 0, 1, 2… clicks on every shape. Each round learns again."""
+def clicks(collection: Labelled, given: Given) -> Iterator[np.ndarray]:
+    """Accuracy and IoU after 0, 1, 2… clicks on every shape. Each round learns again."""
     given = dict(given)
     for _ in range(CLICKS + 1):
-        results = run(collection, given, settings)[1]
-        yield figures(collection, results)[0]
+        results = run(collection, given)
+        yield figures(collection, results).mean(axis=0)[:2]
         for name, result in results.items():
             before = given.get(name, Annotation())
             seeds = before.seeds + corrective_seed(collection, name, result)
@@ -108,35 +85,46 @@ def clicks(collection: Labelled, given: Given, settings: Settings) -> Iterator[f
 def main() -> None:
     parser = set_parser(__doc__)
     parser.add_argument("--background", nargs="*", default=[], help="parts that get no seeds")
-    parser.add_argument("--table", choices=("ablation", "clicks"), default="ablation")
+    parser.add_argument("--table", choices=("ablation", "clicks", "confidence"), default="ablation")
     arguments = parser.parse_args()
-    settings = Settings(background=bool(arguments.background))
     rows: dict[str, list] = defaultdict(list)
     for folder in collections(arguments):
-        collection = load(folder, settings, arguments.background)
+        collection = load(folder, SETTINGS, arguments.background)
         examples = suggest({name: summarise(s) for name, s in collection.shapes.items()}, 3)
         starts = {
+            "One seed per part": one_seed_per_part(collection),
             "Seeds": draw_seeds(collection, 0.5, 0),
             "Examples": {
                 n: Annotation((), collection.truths[n], collection.parts) for n in examples
             },
         }
-        if arguments.table == "clicks":
-            for start, given in starts.items():
-                caught = errors_in_doubt(collection, run(collection, given, settings)[1])
-                rows[start].append([*([x] for x in clicks(collection, given, settings)), [caught]])
+        if arguments.table == "ablation":
+            for cue in REMOVALS:
+                with without(cue):
+                    runs = [run(collection, given) for given in starts.values()]
+                rows[cue].append([figures(collection, own).mean(axis=0)[:2] for own in runs])
             continue
-        for name, removal in REMOVALS.items():
-            with removal():
-                runs = [run(collection, given, settings)[1] for given in starts.values()]
-            rows[name].append([figures(collection, results) for results in runs])
+        for start, given in starts.items():
+            if arguments.table == "clicks":
+                rows[start].append(list(clicks(collection, given)))
+            else:
+                rows[start].extend(figures(collection, run(collection, given)))
 
-    title, header = "Accuracy / IoU", list(starts)
-    if arguments.table == "clicks":
-        title = "Accuracy by corrective clicks a shape"
-        header = [*map(str, range(CLICKS + 1)), "Errors in the least confident fifth"]
+    if arguments.table == "confidence":
+        cells = []
+        for start, own in rows.items():
+            right, _, claimed = np.transpose(own)
+            gap, rank = np.abs(right - claimed).mean(), spearmanr(right, claimed).statistic
+            cells.append([start, f"{gap:.1f}", f"{rank:.2f}"])
+        print_table("Confidence against accuracy", ["", "Mean gap", "Rank correlation"], cells)
+        return
+    header = (
+        ["Clicks", *map(str, range(CLICKS + 1))]
+        if arguments.table == "clicks"
+        else ["Without", *starts]
+    )
     means = ([name, *map(joined, np.mean(row, axis=0))] for name, row in rows.items())
-    print_table(title, ["", *header], means)
+    print_table("Accuracy / IoU", header, means)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from coseg_addon.cli.opening import opened
 from coseg_addon.cli.sources import LabelFile, LabelFinder, Source, find_models, label_stem, walk
 from coseg_addon.engine import UNKNOWN, Annotation, Seed, Settings, Shape, analyse
 from coseg_addon.engine.arrays import components, graph, norm
+from coseg_addon.engine.cells import Cells
 from coseg_addon.parts import BACKGROUND
 from coseg_addon.scene.read import read_shape
 
@@ -80,17 +81,22 @@ def load(folder: Path, settings: Settings, background: Collection[str] = ()) -> 
     return Labelled(tuple(numbers), shapes, truths, areas)
 
 
+def regions(cells: Cells, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's connected region of one label, and its distance from that region's border."""
+    inside = np.equal(*labels[cells.links].T)
+    links = cells.links[inside]
+    steps = norm(np.subtract(*cells.centres[links.T])).astype(float) + 1e-9
+    border = np.unique(cells.links[~inside])
+    depth = dijkstra(graph(links, steps, len(cells)), indices=border, min_only=True)
+    return components(links, len(cells)), depth
+
+
 def instances(collection: Labelled, name: str) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Each instance of a part: its faces from the innermost out, and the area's share so far."""
     mesh, cells = collection.shapes[name].mesh, collection.shapes[name].cells
     faces = mesh.face_of_triangle[cells.source]
     truth = collection.truths[name][faces]
-    inside = np.equal(*truth[cells.links].T)
-    links = cells.links[inside]
-    steps = norm(np.subtract(*cells.centres[links.T])).astype(float) + 1e-9
-    border = np.unique(cells.links[~inside])
-    depth = dijkstra(graph(links, steps, len(cells)), indices=border, min_only=True)
-    instance = components(links, len(cells))
+    instance, depth = regions(cells, truth)
     for part in np.unique(truth[truth != UNKNOWN]):
         if collection.parts[part] == BACKGROUND:
             continue

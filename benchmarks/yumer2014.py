@@ -27,7 +27,8 @@ def solve(collection: Labelled, seeds: Mapping[str, Annotation], variant: Varian
     problem = Problem(
         list(shapes), list(shapes.values()), marks, parts, background, SETTINGS, lambda share: None
     )
-    return Model(SETTINGS.method, parts, part_colours(parts), False, *yumer.learn(problem, variant))
+    notes = yumer.learn(problem, variant).notes
+    return Model(SETTINGS.method, parts, part_colours(parts), False, {}, notes)
 
 
 def growing_only(model: Model) -> Model:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import bpy
 from bpy.app.handlers import persistent
 
-from .live import overview, session, viewport
+from .live import history, overview, session, viewport
+from .live.upgrade import upgrade_open_file
 
 
 @dataclass
@@ -44,20 +45,26 @@ def _before_undo(*_: object) -> None:
 
 @persistent
 def _after_undo(*_: object) -> None:
-    """A seed's undo step is recorded before its parts arrive, so they are worked out again."""
+    """A seed's undo step is recorded before its parts arrive, so they are brought back."""
     settings = bpy.context.scene.coseg
     overview.seeds_changed()
     if settings.look != _before.look:  # undo leaves viewports alone
         settings.own_shading = settings.own_shading or _before.own_shading
         viewport.shade(settings)
     if settings.edits != _before.edits or session.out_of_date(settings):
-        session.update()
+        session.update(undone=True)
 
 
 @persistent
 def _before_load(*_: object) -> None:
     session.close()
+    history.clear()
     overview.current = overview.Overview()
+
+
+@persistent
+def _after_load(*_: object) -> None:
+    upgrade_open_file()
 
 
 _HANDLERS = (
@@ -68,12 +75,14 @@ _HANDLERS = (
     ("undo_post", _after_undo),
     ("redo_post", _after_undo),
     ("load_pre", _before_load),
+    ("load_post", _after_load),
 )
 
 
 def register() -> None:
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
+    upgrade_open_file()
 
 
 def unregister() -> None:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 Colour = tuple[float, float, float]  # sRGB, 0 to 1
 
 BACKGROUND = "background"
+# The sidebar's names for the values of `Settings.background`.
+COVERAGES = {"AUTOMATIC": None, "BACKGROUND": True, "EVERYTHING": False}
 BACKGROUND_COLOUR: Colour = (0.72, 0.72, 0.72)
 MAX_PARTS = 255
 

@@ -13,6 +13,7 @@ from bpy.props import (
 )
 
 from .live import overview, part_list, session, viewport
+from .live.upgrade import FORMAT_VERSION
 
 
 class Part(bpy.types.PropertyGroup):
@@ -34,13 +35,19 @@ class Outcome(bpy.types.PropertyGroup):
     """How the last run went for the shape of this name."""
 
     doubt: FloatProperty(description="The share of the surface that is likely wrong")
+    background: FloatProperty(description="The share of the surface that no part took")
     outlier: BoolProperty(description="The shape does not belong with the others")
     error: StringProperty(description="Why the shape has no new parts")
     notes: StringProperty(description="What else the user should know, a line each")
 
 
+def _on_coverage(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
+    if settings.version >= FORMAT_VERSION:  # otherwise an upgrade is setting it
+        session.note_edit()
+
+
 class SceneSettings(bpy.types.PropertyGroup):
-    version: IntProperty(description="The format of these settings, set by each run")
+    version: IntProperty(description="The format of these settings")
     source: EnumProperty(
         name="Shapes",
         description="Where the shapes come from",
@@ -62,10 +69,13 @@ class SceneSettings(bpy.types.PropertyGroup):
         name="The Rest",
         description="What becomes of surface that resembles none of the seeded parts",
         items=(
-            ("BACKGROUND", "Keep Background", "Leave what no part claims as background"),
-            ("EVERYTHING", "Cover Everything", "Share the whole surface among the parts"),
+            # Files store these numbers.
+            ("AUTOMATIC", "Automatic", "Judge from the seeds whether they leave a background", 2),
+            ("BACKGROUND", "Keep Background", "Leave what no part claims as background", 0),
+            ("EVERYTHING", "Cover Everything", "Share the whole surface among the parts", 1),
         ),
-        update=lambda _, context: session.note_edit(),
+        default="AUTOMATIC",
+        update=_on_coverage,
     )
     look: EnumProperty(
         name="Show",

@@ -8,3 +8,8 @@ def counted(number: int, noun: str) -> str:
 def cause_of(error: Exception, name: str) -> str:
     """The error's message, without the shape's name that it may start with."""
     return str(error).removeprefix(f"{name}: ")
+
+
+def percent(share: float) -> str:
+    """Never "0%" for something."""
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"

@@ -58,7 +58,9 @@ def test_saved_model(labelled_set):
 
 def test_default_method_tables(labelled_set):
     text = run("default_method.py", labelled_set, "--table", "clicks")
-    first, *_, last, _caught = re.search(r"^\| Seeds \| (.*) \|", text, re.MULTILINE)[1].split("|")
+    first, *_, last = re.findall(r"([\d.]+) /", re.search(r"^\| Seeds .*", text, re.MULTILINE)[0])
     assert float(last) >= float(first) > 90
     text = run("default_method.py", labelled_set)
-    assert float(re.search(r"^\| Everything \| ([\d.]+)", text, re.MULTILINE)[1]) > 90
+    assert float(re.search(r"^\| Nothing \| ([\d.]+)", text, re.MULTILINE)[1]) > 90
+    text = run("default_method.py", labelled_set, "--table", "confidence")
+    assert float(re.search(r"^\| Seeds \| ([\d.]+)", text, re.MULTILINE)[1]) < 8

@@ -21,7 +21,11 @@ class Inputs:
     @property
     def arguments(self) -> list[str]:
         seeds = ["--seeds", str(self.seeds)] * bool(self.seeds)
-        return [str(self.models), *seeds, *["--no-background"] * (not self.background)]
+        return [
+            str(self.models),
+            *seeds,
+            "--keep-background" if self.background else "--no-background",
+        ]
 
 
 def bottles(work: Path, count: int, faces: int, texture: int = 0) -> Inputs:

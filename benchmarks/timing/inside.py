@@ -94,8 +94,7 @@ def sidebar(inputs: Inputs) -> None:
         if annotation.labels is not None:
             set_example(shapes[name], annotation.labels, annotation.names)
     bpy.ops.object.select_all(action="SELECT")
-    if not inputs.background:
-        bpy.context.scene.coseg.coverage = "EVERYTHING"
+    bpy.context.scene.coseg.coverage = "BACKGROUND" if inputs.background else "EVERYTHING"
     with measured("`bpy.ops.coseg.segment()`", len(shapes)):
         bpy.ops.coseg.segment()
 

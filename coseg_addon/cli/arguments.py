@@ -52,12 +52,13 @@ def _segment(parser: ArgumentParser) -> None:
     _inputs(parser)
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
-    add(
-        "--no-background",
-        dest="background",
-        action="store_false",
-        help="share the whole surface among the seeded parts",
-    )
+    rest = parser.add_mutually_exclusive_group()
+    for option, keeps, effect in (
+        ("--keep-background", True, "leave what no part claims as background"),
+        ("--no-background", False, "share the whole surface among the seeded parts"),
+    ):
+        text = f"{effect} (default: judged from the seeds)"
+        rest.add_argument(option, dest="background", action="store_const", const=keeps, help=text)
     add("--method", choices=METHODS, help="default: auto")
     add("--model", type=Path, metavar="FILE", help="label with a saved model; learn nothing")
     add("--save-model", type=Path, metavar="FILE", help="save what was learned")

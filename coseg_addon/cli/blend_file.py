@@ -12,6 +12,7 @@ import numpy as np
 from .. import register, unregister
 from ..engine import label
 from ..errors import CosegError
+from ..parts import COVERAGES
 from ..scene import export
 from ..scene.examples import set_example
 from ..scene.looks import show
@@ -156,7 +157,7 @@ def _prepare_interface(options: Options) -> None:
     try:
         settings = bpy.context.scene.coseg
         settings.method, settings.vision = options.method, bool(options.vision)
-        settings.coverage = "BACKGROUND" if options.background else "EVERYTHING"
+        settings.coverage = next(k for k, v in COVERAGES.items() if v is options.background)
         settings.look = "PARTS"
     finally:
         unregister()

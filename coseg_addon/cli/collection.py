@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import CosegError
 from ..parts import BACKGROUND
 from ..scene.formats import MESH_EXPORTS
-from ..wording import counted
+from ..wording import counted, percent
 from ..workers import Pool
 from .console import as_done, awaited, say, warn
 from .options import BLEND_EXPORTS, ModelFacts, Options, version
@@ -38,6 +38,7 @@ class Collection:
         """Gives how many shapes are done and how many failed."""
         self._output.check_free(self._planned_files())
         self._pool.prepare_all("cli.tasks:forget")
+        learns = model is None
         model = model or self._learn(again=bool(save_as))
         entries = []
         if model:
@@ -47,6 +48,8 @@ class Collection:
                 self._pool.wait(task)
             self._label(model)
             entries = self._gather(model)
+            if learns and entries:
+                self._tell_background(entries)
         elif left := self._survey.working():
             say(f"No usable seed or example is left to label {counted(len(left), 'more shape')}.")
         for name in self._survey.failures:
@@ -56,6 +59,14 @@ class Collection:
         failures = list(self._survey.failures.values())
         write_report(self._output, entries, failures, model.facts if model else None, self._options)
         return len(entries), len(failures)
+
+    def _tell_background(self, entries: list[dict[str, Any]]) -> None:
+        if share := sum(entry["areas"].get(BACKGROUND, 0) for entry in entries) / len(entries):
+            named = BACKGROUND in self._survey.parts()
+            remedy = "" if named else " Add --no-background to share it among the parts."
+            say(f"{percent(share)} of the surface is left as background.{remedy}")
+        elif self._options.background is None and not any(entry["example"] for entry in entries):
+            say("Nothing is left as background. Add --keep-background to leave what has no seed.")
 
     def _planned_files(self) -> list[str]:
         """Those whose names are known beforehand, so that a clash is found before the work."""
@@ -125,7 +136,7 @@ class Collection:
 
     def _model_key(self, learners: list[Source], uses: dict[str, str]) -> str:
         options = self._options
-        settings = options.method, options.background, bool(options.vision)
+        settings = self._version, options.method, options.background, bool(options.vision)
         return digest(settings, self._survey.parts(), [s.signature for s in learners], uses)
 
     def _remembered_model(self, learners: list[Source]) -> SavedModel | None:

@@ -21,7 +21,7 @@ EXPORTS = (*DEFAULT_EXPORTS, *FILE_EXPORTS, *BLEND_EXPORTS, "cut")
 @dataclass(frozen=True)
 class Options:
     method: str = "auto"
-    background: bool = True
+    background: bool | None = None
     vision: Path | None = None  # the folder of the weights
     jobs: int = 1
     exports: frozenset[str] = frozenset()

@@ -112,8 +112,9 @@ def _check_usage(arguments: Namespace) -> None:
     for wrong, message in (
         (model and saving, "--model learns nothing, so --save-model has nothing new to save."),
         (
-            model and not arguments.background,
-            "A saved model has its parts already. Give --no-background when you save it.",
+            model and arguments.background is not None,
+            "A saved model has its parts already. Give --no-background or --keep-background "
+            "when you save it.",
         ),
         (
             method == "yumer2014" and (model or saving),

@@ -21,7 +21,12 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def tangents(normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two unit vectors across each normal (n, 3)."""
-    first = unit(np.cross(normals, np.eye(3, dtype=normals.dtype)[np.abs(normals).argmin(axis=1)]))
+    first = unit(
+        np.cross(
+            normals,
+            np.eye(3, dtype=normals.dtype)[(np.abs(normals) + np.arange(3) / 1000).argmin(axis=1)],
+        )
+    )
     return first, np.cross(normals, first)
 
 
@@ -31,6 +36,15 @@ def sphere_directions(count: int) -> np.ndarray:
     height, turn = 1 - 2 * steps / count, steps * np.pi * (3 - np.sqrt(5))
     radius = np.sqrt(1 - height**2)
     return np.stack([radius * np.cos(turn), radius * np.sin(turn), height], axis=1)
+
+
+def tie_breaks(points: np.ndarray) -> np.ndarray:
+    """Factors near 1 that differ from spot to spot (…, 3), by far more than rounding does.
+
+    Regular meshes are full of exact ties. Left to rounding, they would fall otherwise once the
+    model is moved.
+    """
+    return 1 + 0.01 * np.sin(points @ np.array([12.9, 7.82, 17.7], np.float32) + 1)
 
 
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -20,8 +20,11 @@ def finish(shape: Shape, belief: Belief, marks: Marks, annotation: Annotation) -
     for seed in marks.seeds:
         pinned[seed.cells] = seed.part
     labels = _cut_borders(shape, belief, pinned)
-    certainty = np.where(pinned == UNKNOWN, belief.probabilities[patches.of_cell, labels], 1)
-    certainty = certainty / max(1.0, belief.oddness) ** 4
+    if belief.confidence is None:
+        certainty = belief.probabilities[patches.of_cell, labels]
+    else:
+        certainty = belief.confidence[patches.of_cell]
+    certainty = np.where(pinned == UNKNOWN, certainty, 1)
 
     faces, confidence = _vote(shape, labels, certainty)
     known = marks.faces != UNKNOWN
@@ -34,7 +37,7 @@ def finish(shape: Shape, belief: Belief, marks: Marks, annotation: Annotation) -
     for under, part in seeded + [(under[faces[under] == part], part) for under, part in seeded]:
         faces[under] = part
     doubt = 1 - float(certainty @ cells.areas / cells.areas.sum())
-    return Result(faces, confidence, labels.astype(np.int16), doubt, belief.oddness > 1)
+    return Result(faces, confidence, labels.astype(np.int16), doubt, belief.outlier)
 
 
 def _cut_borders(shape: Shape, belief: Belief, pinned: np.ndarray) -> np.ndarray:

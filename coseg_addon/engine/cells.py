@@ -15,6 +15,8 @@ from .surface import Surface, edge_ends
 
 PLAIN_RESOLUTION = 70  # cells along the root of the area
 TEXTURED_RESOLUTION = 130
+_OFF_GRID = 0.0037  # of a cell; keeps round numbers off the walls, where rounding would decide
+_SLIVER = 2e-5  # a triangle this low has a normal that rounding decides
 _MOST_GRID_CELLS = 300_000  # bounds the cost of meshes that are all needles
 _MOST_TEXELS = 2**20  # averaged into the cells; a larger atlas is sampled
 
@@ -34,8 +36,10 @@ class Grids:
         """The cell at the given weights of the second and third corner."""
         apex, columns, rows = self.apex[triangles], self.columns[triangles], self.rows[triangles]
         along = second + third * apex
-        row = np.clip(third / (_height(along, apex) + 1e-9) * rows, 0, rows - 1).astype(np.int32)
-        column = np.clip(along * columns, 0, columns - 1).astype(np.int32)
+        row = np.clip(third / (_height(along, apex) + 1e-9) * rows + _OFF_GRID, 0, rows - 1).astype(
+            np.int32
+        )
+        column = np.clip(along * columns + _OFF_GRID, 0, columns - 1).astype(np.int32)
         return self.first[triangles] + column * rows + row
 
     def locate(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
@@ -89,7 +93,9 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
     widths = norm(base) + 1e-12
     heights = 2 * surface.areas / np.maximum(widths, 1e-6)
     size = float(max(np.sqrt(surface.areas.sum()) / resolution, widths.sum() / _MOST_GRID_CELLS))
-    columns, rows = (np.maximum(x / size, 1).astype(np.int32) for x in (widths, 0.7 * heights))
+    columns, rows = (
+        np.maximum(x / size + _OFF_GRID, 1).astype(np.int32) for x in (widths, 0.7 * heights)
+    )
     counts = columns * rows
     apex = np.clip(dot(side, base) / widths**2, 1e-4, 1 - 1e-4)
     first = (np.cumsum(counts) - counts).astype(np.int32)
@@ -106,7 +112,7 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
     beside = np.flatnonzero(column + 1 < columns[triangle])
     owner = triangle[beside]
     wall = _height((column[beside] + 1) / columns[owner], apex[owner]) * (heights / rows)[owner]
-    links, lengths, bends = _links_across_edges(surface, grids, size)
+    links, lengths, bends = _links_across_edges(surface, grids, size, heights < _SLIVER)
 
     pieces, source = surface.pieces[triangle], surface.source[triangle]
     of_texel = None if mesh.texture is None else texel_cells(mesh, grids, texel_stride(mesh))
@@ -158,7 +164,7 @@ def _cell_places(
 
 
 def _links_across_edges(
-    surface: Surface, grids: Grids, size: float
+    surface: Surface, grids: Grids, size: float, slivers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Walk along each shared edge and link the cells on its two sides."""
     start, end = edge_ends(surface.triangles, surface.hinges)
@@ -173,13 +179,13 @@ def _links_across_edges(
     tips = unit(tips - dot(tips, direction[:, None])[:, :, None] * direction[:, None])
     rise = dot(tips[:, ::-1], surface.normals.take(triangles, axis=0)).sum(axis=1)
     bends = np.copysign(np.arccos(np.clip(-dot(tips[:, 0], tips[:, 1]), -1, 1)), rise)
-    bends[surface.areas[triangles].min(axis=1) < 1e-11] = 0
+    bends[slivers[triangles].any(axis=1)] = 0
     bends[~surface.manifold] = np.pi / 2  # a junction parts surfaces as a crease does
 
     links = grids.first[triangles]
     split = (grids.columns * grids.rows > 1)[triangles].any(axis=1)
     walked = np.flatnonzero(split)
-    steps = np.ceil(2 * lengths[walked] / size + 1e-6).astype(np.intp)
+    steps = np.ceil(2 * lengths[walked] / size + _OFF_GRID).astype(np.intp)
     hinge, step = spread(steps)
     along, hinge, steps = (step + 0.5) / steps[hinge], walked[hinge], steps[hinge]
     along = np.c_[along, np.where(start[hinge, 0] == start[hinge, 1], along, 1 - along)]
@@ -203,11 +209,15 @@ def _contacts(centres: np.ndarray, pieces: np.ndarray, size: float) -> np.ndarra
     from scipy.spatial import cKDTree
 
     # One cell per voxel and piece, or a dense piece would only ever find itself.
-    voxels = np.floor((centres - centres.min(axis=0)) / size).astype(np.int64)
+    voxels = np.floor((centres - centres.min(axis=0)) / size + _OFF_GRID).astype(np.int64)
     keys = np.ravel_multi_index((*voxels.T, pieces), (*(voxels.max(axis=0) + 1), pieces.max() + 1))
     cells = np.unique(keys, return_index=True)[1]
     tree = cKDTree(centres[cells], balanced_tree=False)
-    near = tree.query(centres[cells], 10, distance_upper_bound=1.5 * size)[1]
+    near = tree.query(
+        centres[cells] + size * _OFF_GRID * np.array([3, 2, 1.3]),
+        10,
+        distance_upper_bound=1.5 * size,
+    )[1]
     near = np.append(cells, -1)[near]
     foreign = (near >= 0) & (pieces[near] != pieces[cells, None])
     row = np.flatnonzero(foreign.any(axis=1))

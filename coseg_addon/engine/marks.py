@@ -44,6 +44,15 @@ class Problem:
     progress: Progress
 
 
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """A method's share of a `Model`."""
+
+    parts: tuple[str, ...]  # the problem's, but for a background that was found to be empty
+    arrays: dict[str, np.ndarray]
+    notes: dict[str, dict[str, np.ndarray]]
+
+
 def mark(shape: Shape, annotation: Annotation, parts: Sequence[str]) -> Marks:
     mesh, cells, patches = shape.mesh, shape.cells, shape.patches
     for part in annotation.parts:

@@ -4,15 +4,17 @@ import hashlib
 import json
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import CosegError
+from .migration import from_format_1
 from .pipeline import METHODS
 from .shape import Model
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "coseg.json"
 _LARGEST = 2**30  # bytes, unpacked
 
@@ -64,6 +66,8 @@ def load_model(path: Path | str) -> Model:
         model = Model(header["method"], parts, colours, bool(header["vision"]), arrays)
         if header["sha256"] != _digest(model):
             raise ValueError("wrong checksum")
+        if header["format"] == 1:
+            return replace(model, arrays=from_format_1(model.method, arrays))
         return model
     except OSError as error:
         raise CosegError(f"{path}: {error.strerror}. Check the model's path.") from error

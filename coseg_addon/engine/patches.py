@@ -13,7 +13,10 @@ from .arrays import (
     group_mean,
     merge_links,
     norm,
+    sample,
     squared_distances,
+    tangents,
+    tie_breaks,
     unit,
 )
 from .cells import Cells
@@ -24,6 +27,7 @@ PLAIN_PATCHES = 420  # spread evenly; details add up to `_DETAIL_SHARE` more in 
 TEXTURED_PATCHES = 700
 _DETAIL_SHARE = 0.3
 _DETAIL_ROUNDS = 2
+_ASIDE = np.array([7e-4, 4e-4, 2e-4])  # so that no two cells are equally near a middle
 _DENSE = 120_000  # cells; from here on, patches grow over grains
 
 
@@ -64,6 +68,11 @@ class Patches:
         """The distance between the centres of each link's patches."""
         return norm(self.centres[self.links[:, 0]] - self.centres[self.links[:, 1]]) + 1e-6
 
+    @property
+    def widths(self) -> np.ndarray:
+        """How well each link conducts: its border's length over the step across it."""
+        return self.lengths / np.maximum(self.steps, self.size / 2)
+
 
 def grow_patches(cells: Cells, textured: bool) -> np.ndarray:
     """The patch of each cell. Growth is slow across creases, colour edges and gaps."""
@@ -100,7 +109,7 @@ def gather_patches(cells: Cells, assignment: np.ndarray) -> Patches:
         return group_mean(of_cell, values, count, cells.areas).astype(np.float32)
 
     centres = mean(cells.centres)
-    largest = group_argmax(of_cell, cells.areas, count)
+    largest = group_argmax(of_cell, cells.areas * tie_breaks(cells.centres), count)
     normals = unit(mean(cells.normals) + 1e-3 * cells.normals[largest])
     areas = np.bincount(of_cell, cells.areas).astype(np.float32)
 
@@ -140,6 +149,33 @@ def gather_patches(cells: Cells, assignment: np.ndarray) -> Patches:
     )
 
 
+def cells_within(cells: Cells, patches: Patches, count: int) -> np.ndarray:
+    """(P, count) cells of each patch, drawn evenly by area."""
+    order = np.argsort(patches.of_cell, kind="stable")
+    reach = np.cumsum(cells.areas[order], dtype=float)
+    sizes = np.bincount(patches.of_cell)
+    last = np.cumsum(sizes) - 1
+    places = (0.5 + np.arange(count) * 0.618034) % 1
+    index = np.searchsorted(reach, reach[last, None] - patches.areas[:, None] * places)
+    return order[np.clip(index, (last - sizes + 1)[:, None], last[:, None])]
+
+
+def own_axes(patches: Patches) -> np.ndarray:
+    """Two rotations (2, 3, 3): onto the principal axes, and onto the commonest normals."""
+    principal = np.linalg.eigh((patches.centres.T * patches.shares) @ patches.centres)[1].T
+    principal[0] *= np.sign(np.linalg.det(principal))
+    normals = patches.normals[sample(patches.shares, 200)]
+    cosines = normals @ normals.T
+    support = np.exp(40 * (np.abs(cosines) - 1))
+    one = support.sum(axis=1).argmax()
+    other = (
+        support.sum(axis=1) * (np.abs(cosines[one]) < 0.2) - np.abs(cosines[one]) / 1e3
+    ).argmax()
+    first, second = unit((support * np.sign(cosines))[[one, other]] @ normals)
+    second = unit(second - first * (first @ second) + 1e-4 * tangents(first[None])[0][0])
+    return np.array([principal, [first, second, np.cross(first, second)]], np.float32)
+
+
 def _growth_costs(cells: Cells, spacing: float, textured: bool) -> sparse.csr_matrix:
     links = np.concatenate([cells.links, cells.contacts])
     a, b = links.T
@@ -150,7 +186,9 @@ def _growth_costs(cells: Cells, spacing: float, textured: bool) -> sparse.csr_ma
     hurdles[: len(bends)] += np.where(bends > 0, 2 * bends, 0.4 * bends**2)
     hurdles[len(bends) :] += 4
     steps = norm(cells.centres[a] - cells.centres[b]) + 1e-9
-    return graph(links, (steps + spacing * hurdles).astype(float), len(cells))
+    breaks = tie_breaks(cells.centres)
+    costs = (steps + spacing * hurdles) * (breaks[a] + breaks[b]) / 2
+    return graph(links, costs.astype(float), len(cells))
 
 
 def _even_starts(cells: Cells, spacing: float, count: int) -> np.ndarray:
@@ -162,9 +200,15 @@ def _even_starts(cells: Cells, spacing: float, count: int) -> np.ndarray:
     keys = np.ravel_multi_index((*voxels.T, cells.pieces), limits)
     groups = np.unique(keys, return_inverse=True)[1]
     areas = np.bincount(groups, cells.areas)
-    middles = group_mean(groups, cells.centres, len(areas), cells.areas)
-    starts = group_argmax(groups, -norm(cells.centres - middles[groups]), len(areas))
+    starts = _middle_cells(groups, cells.centres, cells.areas)
+    areas *= tie_breaks(cells.centres[starts])
     return np.sort(starts[np.argsort(-areas, kind="stable")[:count]])
+
+
+def _middle_cells(groups: np.ndarray, centres: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    count = groups.max(initial=-1) + 1
+    middles = group_mean(groups, centres, count, areas) + _ASIDE
+    return group_argmax(groups, -norm(centres - middles[groups]), count)
 
 
 def _grow(costs: sparse.csr_matrix, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -184,11 +228,11 @@ def _detail_starts(
     late = np.flatnonzero(is_late)
     regions = components(np.searchsorted(late, cells.links[joined]), len(late))
     lateness = np.minimum(distances[late], 6)
+    central = _middle_cells(regions, cells.centres[late], cells.areas[late])
     worth = np.bincount(regions, cells.areas[late] * lateness**2)
+    worth = worth * tie_breaks(cells.centres[late[central]])
     chosen = np.argsort(-worth, kind="stable")[: int(_DETAIL_SHARE * count)]
     chosen = chosen[worth[chosen] > 0.2 * cells.areas.sum() / count]
-    middles = group_mean(regions, cells.centres[late], len(worth), cells.areas[late])
-    central = group_argmax(regions, -norm(cells.centres[late] - middles[regions]), len(worth))
     return late[central[chosen]]
 
 
@@ -198,6 +242,7 @@ def _bridges(links: np.ndarray, centres: np.ndarray) -> np.ndarray:
     if not groups.any():
         return np.zeros((0, 2), np.intp)
     gaps = np.where(groups[:, None] == groups, 0, squared_distances(centres, centres)) + 1e-6
+    gaps *= np.add.outer(*[tie_breaks(centres)] * 2)
     tree = np.transpose(minimum_spanning_tree(gaps).nonzero())
     return tree[np.not_equal(*groups[tree].T)]
 

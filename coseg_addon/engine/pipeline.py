@@ -1,14 +1,17 @@
 """The stages in order. A method is a subpackage that supplies the evidence:
 
 assign(mesh, cells) -> (C,)                     the patch of each cell
-describe(shape) -> {family: (P, columns)}       descriptors beyond the shared ones
-learn(problem) -> (arrays, notes)               see `Model`
+describe(shape) -> {family: (P, columns)}       the families in DESCRIBED, beyond the shared ones
+mark(shape, annotation, parts) -> Marks
+learn(problem) -> Learned
 infer(model, name, shape, marks) -> Belief
 """
 
+import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import chain, zip_longest
 from types import ModuleType
 
 from ..errors import CosegError, naming_errors
@@ -17,9 +20,10 @@ from .annotation import Annotation
 from .borders import finish
 from .cells import divide
 from .descriptors import describe
-from .marks import Problem, mark
+from .marks import Problem
 from .mesh import Mesh
 from .patches import gather_patches
+from .repeats import find_repeats
 from .shape import Model, Progress, Result, Settings, Shape
 from .surface import clean_surface
 
@@ -44,8 +48,8 @@ def analyse(mesh: Mesh, settings: Settings = DEFAULTS) -> Shape:
     surface = clean_surface(mesh)
     cells = divide(mesh, surface)
     patches = gather_patches(cells, method.assign(mesh, cells))
-    shape = Shape(mesh, cells, patches, describe(mesh, cells, patches, surface.rays))
-    shape.features.update(method.describe(shape))
+    features = describe(mesh, cells, patches, surface.rays)
+    shape = _described(Shape(mesh, cells, patches, features, find_repeats(cells, patches)), method)
     if settings.vision:
         from .vision import image_features
 
@@ -59,16 +63,18 @@ def learning_set(
     """The shapes that `learn` needs, given the parts that each shape's annotation names."""
     if settings.method == "yumer2014":
         return list(annotated)
+    # In an order that only the names decide, so that one more seed swaps at most a shape or two.
+    drawn = sorted(annotated, key=lambda name: zlib.crc32(name.encode(errors="surrogatepass")))
     # One shape for every part comes first, so that no rare part is left out.
-    by_worth = sorted(annotated, key=lambda name: (name not in examples, -len(annotated[name])))
+    by_worth = sorted(drawn, key=lambda name: (name not in examples, -len(annotated[name])))
     chosen = set({part: name for name in by_worth[::-1] for part in annotated[name]}.values())
-    for group in (
-        [name for name in annotated if name in examples],
-        [name for name in annotated if annotated[name]],
-    ):
-        chosen |= _evenly([n for n in group if n not in chosen], MOST_LEARNERS - len(chosen))
-    rest = [name for name in annotated if not annotated[name]]
-    chosen |= _evenly(rest, max(MOST_LEARNERS - len(chosen), _FEWEST_UNANNOTATED))
+    labelled = [name for name in drawn if name in examples]
+    seeded = [name for name in drawn if annotated[name] and name not in examples]
+    for name in chain(*zip_longest(labelled, seeded)):  # in turns, so neither crowds the other out
+        if name is not None and len(chosen) < MOST_LEARNERS:
+            chosen.add(name)
+    rest = [name for name in drawn if not annotated[name]]
+    chosen.update(rest[: max(MOST_LEARNERS - len(chosen), _FEWEST_UNANNOTATED)])
     return [name for name in annotated if name in chosen]
 
 
@@ -84,14 +90,15 @@ def learn(
     used = [part for annotation in given for part in annotation.parts]
     if not set(used) - {BACKGROUND}:
         raise CosegError("There are no seeds or examples of any part. Add a seed for each part.")
-    wanted = settings.background and not any(annotation.complete for annotation in given)
+    wanted = settings.background is not False and not any(each.complete for each in given)
     names = tuple(dict.fromkeys([*parts, *used, *[BACKGROUND] * wanted]))
     if len(names) > MAX_PARTS:
         raise CosegError(f"There are {len(names)} parts and the limit is {MAX_PARTS}. Merge some.")
-    marks = []
+    method, marks = _method(settings.method), []
+    shapes = {name: _described(shape, method) for name, shape in shapes.items()}
     for (name, shape), annotation in zip(shapes.items(), given, strict=True):
         with naming_errors(name):
-            marks.append(mark(shape, annotation, names))
+            marks.append(method.mark(shape, annotation, names))
     problem = Problem(
         list(shapes),
         list(shapes.values()),
@@ -101,16 +108,19 @@ def learn(
         settings,
         progress or (lambda share: None),
     )
-    arrays, notes = _method(settings.method).learn(problem)
-    return Model(settings.method, names, part_colours(names), bool(settings.vision), arrays, notes)
+    learned = method.learn(problem)
+    colours, vision = part_colours(learned.parts), bool(settings.vision)
+    return Model(settings.method, learned.parts, colours, vision, learned.arrays, learned.notes)
 
 
 def label(model: Model, name: str, shape: Shape, annotation: Annotation = NOTHING) -> Result:
     """Label one shape. The annotation may differ from the one that the model learned from."""
     if model.vision and "vision" not in shape.features:
         raise CosegError("the model needs image features. Turn vision on.")
-    marks = mark(shape, annotation, model.parts)
-    return finish(shape, _method(model.method).infer(model, name, shape, marks), marks, annotation)
+    method = _method(model.method)
+    shape = _described(shape, method)
+    marks = method.mark(shape, annotation, model.parts)
+    return finish(shape, method.infer(model, name, shape, marks), marks, annotation)
 
 
 def segment(
@@ -143,5 +153,8 @@ def _method(name: str) -> ModuleType:
     return import_module(f".{METHODS[name]}", __package__)
 
 
-def _evenly(names: list[str], count: int) -> set[str]:
-    return {names[i * len(names) // count] for i in range(count)} if names else set()
+def _described(shape: Shape, method: ModuleType) -> Shape:
+    """With the method's own descriptors, which a shape that was analysed for another one lacks."""
+    if shape.features.keys() >= set(method.DESCRIBED):
+        return shape
+    return replace(shape, features=shape.features | method.describe(shape))

@@ -8,8 +8,10 @@ import numpy as np
 
 from ..parts import Colour
 from .cells import Cells
+from .fields import column_names, find_columns
 from .mesh import Mesh
 from .patches import Patches
+from .repeats import Repeats
 
 Progress = Callable[[float], None]
 
@@ -17,7 +19,7 @@ Progress = Callable[[float], None]
 @dataclass(frozen=True)
 class Settings:
     method: str = "auto"
-    background: bool = True  # with seeds alone: leave what no part claims as background
+    background: bool | None = None  # whether what no part claims is background; None: Coseg judges
     vision: Path | None = None  # the folder of the pretrained weights, to use them
     jobs: int = 1  # threads for learning
 
@@ -30,9 +32,16 @@ class Shape:
     cells: Cells
     patches: Patches
     features: dict[str, np.ndarray]  # families of (P, columns)
+    repeats: Repeats
 
     def columns(self, *families: str) -> np.ndarray:
         return np.hstack([self.features[family] for family in families])
+
+    def named(self, columns: np.ndarray) -> np.ndarray:
+        """(P, n) the descriptors of these names, each "family.field"."""
+        families = list(dict.fromkeys(name.partition(".")[0] for name in columns))
+        families = [family for family in families if family in self.features]
+        return self.columns(*families)[:, find_columns(columns, column_names(*families))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +62,8 @@ class Belief:
 
     labels: np.ndarray  # (P,)
     probabilities: np.ndarray  # (P, L)
-    oddness: float = 0.0  # above 1, the shape does not belong to the collection
+    confidence: np.ndarray | None = None  # (P,) in each label, if that is not its probability
+    outlier: bool = False  # the shape does not belong to the collection
 
 
 @dataclass(frozen=True, eq=False)

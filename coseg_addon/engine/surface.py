@@ -5,11 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import CosegError
-from .arrays import components, dot, group_argmax, group_mean, norm, sample, sphere_directions, unit
+from .arrays import (
+    components,
+    dot,
+    group_argmax,
+    group_mean,
+    norm,
+    sample,
+    sphere_directions,
+    tie_breaks,
+    unit,
+)
 from .mesh import Mesh
 from .rays import RAY_OFFSET, Rays
 
-_WELD_BITS = 21  # three coordinates fit one 64-bit key
+_WELD_BITS = 17  # far coarser than the rounding of single precision
+_SKEW = np.array([1, 0.0731, 0.00917])
 _LARGEST_FAN = 4  # of the triangles on one edge, each is linked to this many others
 
 
@@ -84,10 +95,15 @@ def _weld(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     points = mesh.vertices[used].astype(float)
     points -= points.min(axis=0)
     points /= points.max() or 1
-    x, y, z = np.rint(points * (2**_WELD_BITS - 1)).astype(np.int64).T
-    keys = (x << 2 * _WELD_BITS) | (y << _WELD_BITS) | z
-    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
-    return points[first], index.astype(np.int32)[(np.cumsum(used) - 1)[mesh.triangles]]
+    index = np.cumsum(used) - 1
+    # Near copies on two sides of one grid's wall fall together in the other.
+    for offset in (0.31, 0.81):
+        x, y, z = (points * 2**_WELD_BITS + offset).astype(np.int64).T
+        keys = (x << 42) | (y << 21) | z
+        _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
+        points, index = points[first], merged[index]
+    order = np.argsort(points @ _SKEW)  # along an axis, rounding would decide it
+    return points[order], np.argsort(order).astype(np.int32)[index[mesh.triangles]]
 
 
 def _longest_edge_first(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
@@ -95,7 +111,7 @@ def _longest_edge_first(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarr
     by_number = np.argsort(triangles, axis=1)
     points = vertices.astype(np.float32).take(np.take_along_axis(triangles, by_number, axis=1), 0)
     edges = points - np.roll(points, -1, axis=1)
-    turn = (dot(edges, edges).argmax(axis=1)[:, None] + np.arange(3)) % 3
+    turn = ((dot(edges, edges) * (1, 1.001, 1.002)).argmax(axis=1)[:, None] + np.arange(3)) % 3
     return np.take_along_axis(by_number, turn, axis=1).astype(np.int8)
 
 
@@ -140,7 +156,9 @@ def _faces_inwards(
 ) -> np.ndarray:
     """For each sheet, whether its normals point to its less open side."""
     sheet_count = sheets.max() + 1
-    probes = np.concatenate([sample(areas, 200), group_argmax(sheets, areas, sheet_count)])
+    probes = np.concatenate(
+        [sample(areas, 200), group_argmax(sheets, areas * tie_breaks(centres), sheet_count)]
+    )
     directions = sphere_directions(16)
     sides = np.sign(normals[probes] @ directions.T)
     origins = centres[probes, None] + RAY_OFFSET * sides[:, :, None] * normals[probes, None]
@@ -149,5 +167,6 @@ def _faces_inwards(
 
     # A hidden sheet is open on neither side, so its bulge decides.
     outward = unit(centres - group_mean(sheets, centres, sheet_count, areas)[sheets])
+    outward += 0.02 * centres + 0.002 * _SKEW  # and a flat one faces away from the middle
     bulge = group_mean(sheets, dot(outward, normals)[:, None], sheet_count, areas)[:, 0]
     return openness + 0.2 * bulge < 0

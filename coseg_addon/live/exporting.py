@@ -12,7 +12,7 @@ from ..scene.results import read_result
 from ..scene.shapes import SceneShape, find_shape
 from ..wording import counted
 from .jobs import segmented_names
-from .run import Run
+from .run import Run, unchanged
 from .worker import Progress, Steps
 
 
@@ -44,7 +44,11 @@ def cut_faces(names: Sequence[str]) -> Steps[str]:
     run = yield from _with_details(
         names, "Finding borders", lambda shape, detail: details.update({shape.name: detail}), True
     )
-    ready = [(run.unchanged(name), detail) for name, detail in details.items() if run and detail]
+    ready = [
+        (unchanged(name, run.fingerprints[name]), detail)
+        for name, detail in details.items()
+        if run and detail
+    ]
     if not ready:
         raise CosegError("The parts differ from what the seeds give now. Segment, then cut.")
     with object_mode([shape for shape, _ in ready]):
@@ -83,7 +87,7 @@ def _detail(run: Run, name: str) -> Steps[export.Detail | None]:
     if answer is None:
         return None
     analysed = yield from run.worker.call("shape", name)
-    shown = read_result(run.unchanged(name))
+    shown = read_result(unchanged(name, run.fingerprints[name]))
     run.release(name)
     found = np.array(answer.parts)[answer.result.faces]
     if shown is None or not np.array_equal(np.array(shown.parts)[shown.faces], found):

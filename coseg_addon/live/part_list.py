@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import bpy
 
 from ..parts import BACKGROUND, BACKGROUND_COLOUR, Colour, nth_colour
+from .upgrade import upgrade
 
 if TYPE_CHECKING:
     from ..scene.state import State
@@ -23,6 +24,7 @@ def active(settings: Settings) -> Part | None:
 
 def ensure(settings: Settings, name: str, colour: Colour | None = None) -> Part:
     if name not in settings.parts:
+        upgrade(settings)
         colour = colour or (BACKGROUND_COLOUR if name == BACKGROUND else _unused_colour(settings))
         part = settings.parts.add()
         part.colour, part.name = colour, name  # the callbacks wait for `stored_name`

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import bpy
 
 from .. import engine, weights
 from ..errors import CosegError
+from ..parts import COVERAGES
 from ..preferences import weights_folder
 from ..scene.annotation import annotated_parts, read_annotation
 from ..scene.fingerprint import fingerprint
@@ -21,8 +22,9 @@ from ..scene.shapes import SceneShape, find_shape
 from ..scene.state import shape_state
 from ..wording import cause_of
 from ..workers import Task, TaskError, core_count
-from . import overview, session
-from .worker import Progress, Steps, result_of
+from . import history, overview, session
+from .upgrade import upgrade
+from .worker import Progress, Steps
 
 MOST_KEPT = 128  # analysed shapes in the worker; a textured one takes tens of megabytes
 
@@ -31,6 +33,9 @@ MOST_KEPT = 128  # analysed shapes in the worker; a textured one takes tens of m
 class Labelled:
     result: engine.Result
     parts: tuple[str, ...]
+    background: float  # its share of the surface
+    fingerprint: str
+    warnings: tuple[str, ...]
 
 
 class Run:
@@ -39,7 +44,8 @@ class Run:
     def __init__(self, names: Collection[str]) -> None:
         chosen = bpy.context.scene.coseg
         self.names = sorted(names)
-        self.edits = chosen.edits
+        upgrade(chosen)
+        self.edits, self.key = chosen.edits, history.present_key()
         self.order = chosen.parts.keys()
         self.saved = None
         method, vision = chosen.method, chosen.vision and chosen.method == "auto"
@@ -50,7 +56,7 @@ class Run:
             raise CosegError("Image Features need their weights. Download them or choose a folder.")
         self.settings = engine.Settings(
             method=method,
-            background=chosen.coverage == "BACKGROUND",
+            background=COVERAGES[chosen.coverage],
             vision=weights_folder() if vision else None,
             jobs=core_count(),
         )
@@ -60,7 +66,6 @@ class Run:
         self.annotations: dict[str, engine.Annotation] = {}
         self.warnings: dict[str, tuple[str, ...]] = {}
         self.errors: dict[str, str] = {}
-        self.parts: tuple[str, ...] = ()  # of the model, once it has labelled a shape
         self._learners: list[str] = []
 
     def learn(self, start: float, end: float) -> Steps[None]:
@@ -98,9 +103,8 @@ class Run:
     def label(
         self, names: Sequence[str], take: Callable[[str, Labelled], None], start: float
     ) -> Steps[None]:
-        def take_answer(name: str, answer: tuple[engine.Result, tuple[str, ...]]) -> None:
-            self.parts = answer[1]
-            take(name, Labelled(*answer))
+        def take_answer(name: str, answer: tuple) -> None:
+            take(name, self._labelled(name, answer))
 
         yield from self._each(names, "label", "Labelling", start, 1, take_answer)
 
@@ -110,9 +114,9 @@ class Run:
             return None
         with self.excusing(name):
             self._prepare(name)
-            result, parts = yield from self.worker.call("label", name, self.annotations[name])
-            if set(parts) <= set(self.order):
-                return Labelled(result, parts)
+            answer = yield from self.worker.call("label", name, self.annotations[name])
+            if set((labelled := self._labelled(name, answer)).parts) <= set(self.order):
+                return labelled
         self.errors.pop(name, None)  # the full pass decides
         return None
 
@@ -121,13 +125,6 @@ class Run:
         yield from self._each(self.names, "summary", "Reading", 0, 1, found.__setitem__)
         return found
 
-    def unchanged(self, name: str) -> SceneShape:
-        """The shape, provided that it is still the one that was analysed."""
-        shape = _existing(name)
-        if fingerprint(shape) != self.fingerprints[name]:
-            raise CosegError(f"{name}: it changed during the run. Segment again.")
-        return shape
-
     def release(self, name: str) -> None:
         """This run is done with the shape, so in a large library it can make room."""
         if len(self.worker.shapes) > MOST_KEPT and name not in self._learners:
@@ -135,6 +132,10 @@ class Run:
 
     def first_error(self) -> CosegError:
         return CosegError(next(f"{name}: {error}" for name, error in self.errors.items()))
+
+    def _labelled(self, name: str, answer: tuple) -> Labelled:
+        result, parts, background = answer
+        return Labelled(result, parts, background, self.fingerprints[name], self.warnings[name])
 
     def _has_model(self) -> bool:
         key = self.worker.model_key
@@ -194,18 +195,30 @@ class Run:
             yield progress
             if name in tasks:
                 with self.excusing(name):
-                    take(name, (yield from result_of(tasks[name])))
+                    take(name, (yield from self.worker.result_of(tasks[name])))
                 self.release(name)
 
-    @contextmanager
-    def excusing(self, name: str) -> Iterator[None]:
-        """An error in the block fails only this shape."""
-        try:
-            yield
-        except TaskError as error:  # the worker may have lost everything, so the run cannot go on
-            raise TaskError(f"{name}: {error}", error.details) from error
-        except CosegError as error:
-            self.errors[name] = cause_of(error, name)
+    def excusing(self, name: str) -> AbstractContextManager[None]:
+        return excusing(name, self.errors)
+
+
+@contextmanager
+def excusing(name: str, errors: dict[str, str]) -> Iterator[None]:
+    """An error in the block fails only this shape."""
+    try:
+        yield
+    except TaskError as error:  # the worker may have lost everything, so the run cannot go on
+        raise TaskError(f"{name}: {error}", error.details) from error
+    except CosegError as error:
+        errors[name] = cause_of(error, name)
+
+
+def unchanged(name: str, analysed: str) -> SceneShape:
+    """The shape, provided that it still has the fingerprint with which it was analysed."""
+    shape = _existing(name)
+    if fingerprint(shape) != analysed:
+        raise CosegError(f"{name}: it changed during the run. Segment again.")
+    return shape
 
 
 def _existing(name: str) -> SceneShape:

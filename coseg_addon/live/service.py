@@ -9,10 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
+import numpy as np
+
 from .. import engine
 from ..engine import Annotation, Mesh, Model, Result, Settings, Shape
 from ..engine.suggestion import Summary
-from ..parts import Colour
+from ..parts import BACKGROUND, Colour
 from ..workers import core_count
 
 _PATIENCE = 0.02  # seconds that a question about learning may hold up the tasks behind it
@@ -91,10 +93,13 @@ def use_model(model: Model) -> None:
     _kept.model = model
 
 
-def label(name: str, annotation: Annotation) -> tuple[Result, tuple[str, ...]]:
-    """One shape's result under the latest model, and the parts that it indexes."""
+def label(name: str, annotation: Annotation) -> tuple[Result, tuple[str, ...], float]:
+    """One shape's result under the latest model, its parts, and the background's share."""
     assert _kept.model
-    return engine.label(_kept.model, name, shape(name), annotation), _kept.model.parts
+    parts, own = _kept.model.parts, shape(name)
+    result = engine.label(_kept.model, name, own, annotation)
+    left = (np.array(parts) == BACKGROUND)[result.faces]
+    return result, parts, float(np.average(left, weights=own.mesh.face_areas()))
 
 
 def save_model(path: Path, colours: Mapping[str, Colour]) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import bpy
 
 from ..errors import CosegError
-from . import overview, viewport
+from . import history, overview, viewport
 
 if TYPE_CHECKING:
     from .worker import Steps, Worker
@@ -92,6 +92,7 @@ def close() -> None:
 def note_edit(shape: str = "") -> None:
     """What the parts are learned from has changed, on this shape if it is named."""
     bpy.context.scene.coseg.edits += 1
+    history.forget_redo()
     overview.seeds_changed(shape)
     update(shape)
 
@@ -100,13 +101,13 @@ def out_of_date(settings: bpy.types.PropertyGroup) -> bool:
     return bool(settings.outcomes) and settings.edits != settings.edits_shown
 
 
-def update(first: str = "") -> None:
+def update(first: str = "", undone: bool = False) -> None:
     """Bring the parts into line with the seeds, if there has been a run and the user wants it."""
     settings = bpy.context.scene.coseg
     if settings.outcomes and settings.auto_update and not busy():
-        from .jobs import correct
+        from .jobs import correct, restore
 
-        start(Job(correct(first), "Updating", automatic=True))
+        start(Job(restore() if undone else correct(first), "Updating", automatic=True))
 
 
 def restart_update() -> None:

@@ -32,7 +32,14 @@ class Worker:
         return self.pool.submit(f"live.service:{function}", *arguments, worker=0)
 
     def call(self, function: str, *arguments: Any) -> Steps[Any]:
-        return result_of(self.submit(function, *arguments))
+        return self.result_of(self.submit(function, *arguments))
+
+    def result_of(self, task: Task) -> Steps[Any]:
+        while not task.done:
+            yield None
+        if self.pool.lost:  # perhaps in a task that nobody awaits; its successor holds nothing
+            raise self.pool.lost
+        return task.result()
 
     def forget(self, names: Collection[str]) -> None:
         if names:
@@ -46,9 +53,3 @@ class Worker:
         self.shapes.clear()
         self.warnings.clear()
         self.model_key = None
-
-
-def result_of(task: Task) -> Steps[Any]:
-    while not task.done:
-        yield None
-    return task.result()

@@ -84,8 +84,7 @@ class COSEG_OT_merge_part(_PartEdit, bpy.types.Operator):
         recolour_part(shapes, self.into, settings.parts[self.into].colour[:])
         part_list.drop(settings, name)
         settings.part_index = settings.parts.find(self.into)
-        overview.seeds_changed()
-        session.restart_update()
+        session.note_edit()
         return f"Merged {name} into {self.into}"
 
 

@@ -64,7 +64,7 @@ class COSEG_PT_parts(NeedsShapes, bpy.types.Panel):
         merge.menu("COSEG_MT_merge", text="", icon="DOWNARROW_HLT")
         row = layout.row()
         row.active = not settings.model_path
-        row.prop(settings, "coverage", expand=True)
+        row.prop(settings, "coverage")
 
 
 class COSEG_MT_adopt(bpy.types.Menu):

@@ -4,7 +4,9 @@ import bpy
 
 from .. import weights
 from ..live import overview, session
+from ..parts import BACKGROUND
 from ..preferences import preferences, weights_folder
+from ..wording import percent
 from .base import NeedsShapes, Sidebar, paragraph
 
 
@@ -39,6 +41,23 @@ class COSEG_PT_segment(NeedsShapes, bpy.types.Panel):
         if shapes.has_results:
             layout.row().prop(settings, "look", expand=True)
             layout.operator("coseg.next_doubtful", icon="VIEWZOOM")
+            if settings.outcomes and not settings.model_path:
+                _draw_background(layout, settings)
+
+
+def _draw_background(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup) -> None:
+    """How much no part took, beside the button that changes it."""
+    shares = [outcome.background for outcome in settings.outcomes if not outcome.error]
+    if BACKGROUND not in settings.parts:
+        text, other = "No background", "BACKGROUND"
+    elif any(shares):
+        text, other = f"{percent(sum(shares) / len(shares))} background", "EVERYTHING"
+    else:
+        return
+    row = layout.row()
+    row.label(text=text)
+    if settings.coverage != other:
+        row.prop_enum(settings, "coverage", other)
 
 
 def _draw_weights(layout: bpy.types.UILayout) -> None:

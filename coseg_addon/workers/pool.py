@@ -45,6 +45,7 @@ class Pool:
         self.jobs, self._timeout = jobs, timeout
         self._blender, self._preload, self._threads = blender, list(preload), threads
         self._workers: dict[int, Worker] = {}
+        self.lost: TaskError | None = None  # why a worker was last replaced, until `cancel`
         self._waiting: deque[Task] = deque()
         self._standing: Task | None = None
         self._selector = selectors.DefaultSelector()
@@ -122,6 +123,7 @@ class Pool:
 
     def cancel(self) -> None:
         """Kill every worker and fail every unfinished task. The pool can be used again."""
+        self.lost = None
         for worker in self._workers.values():
             worker.process.kill()  # all at once, so that they release their memory together
         for index in list(self._workers):
@@ -155,6 +157,7 @@ class Pool:
 
     def _replace(self, index: int, error: TaskError, finished: list[Task]) -> None:
         """The running task fails, and those behind it go to a new process."""
+        self.lost = error
         if tasks := self._stop(index):
             finished.append(tasks.popleft().fail(error))
             for task in tasks:

@@ -194,6 +194,23 @@ def test_textured_shapes_get_what_the_python_api_gives(coseg, blender, warm_pool
         assert np.ptp(original[original[..., 3] == 255, :3], axis=1).max() > 80  # not grey clay
 
 
+@pytest.mark.parametrize(
+    ("seeds", "option", "keeps", "told"),
+    [
+        (SEEDS, "", False, "Nothing is left as background. Add --keep-background"),
+        (SEEDS[:1], "", True, "% of the surface is left as background. Add --no-background"),
+        (SEEDS, "--keep-background", True, ""),
+        (SEEDS, "--method yumer2014", True, ""),
+    ],
+)
+def test_the_background_is_judged_and_told(coseg, models, seeds, option, keeps, told):
+    write_obj(Path("lone/a.obj"))
+    write_seeds(Path("seeds.json"), {"a": seeds})
+    run = coseg(f"segment lone --seeds seeds.json --out out --export seg {option}")
+    assert ("background" in (OUT / "parts.txt").read_text().split()) == keeps
+    assert run.status == 0 and told in run.err
+
+
 def test_one_collection_for_each_folder(coseg, models):
     for name in ("lib/fungi/a", "lib/fungi/deep/b", "lib/lamps/a", "lib/bare/a"):
         write_obj(Path(f"{name}.obj"))
@@ -204,7 +221,7 @@ def test_one_collection_for_each_folder(coseg, models):
     assert run.status == 1
     assert "bare: There are no seeds" in run.err
     assert agreement(OUT / "fungi/deep/b.seg", OUT / "fungi/parts.txt") > 0.9
-    assert (OUT / "lamps/parts.txt").read_text() == "pole\nshade\nbackground\n"
+    assert (OUT / "lamps/parts.txt").read_text() == "pole\nshade\n"
     assert 'href="lamps/index.html"' in (OUT / "index.html").read_text()
 
 

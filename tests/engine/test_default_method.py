@@ -20,7 +20,6 @@ from coseg_addon.engine import (
     suggest,
     summarise,
 )
-from coseg_addon.engine.auto.relevance import learn_weights, likelihood
 from coseg_addon.errors import CosegError
 
 WHOLE = Settings(background=False)
@@ -214,17 +213,18 @@ def test_a_large_library_learns_from_few_shapes_but_from_every_part():
     assert any(not annotated[name] for name in chosen)
 
 
-def test_the_metric_prefers_what_holds_across_shapes():
-    random = np.random.default_rng(0)
-    labels, owners = random.integers(2, size=600), np.arange(600) % 6
-    rows = np.c_[labels, (labels + owners) % 2] * 2 + random.normal(size=(600, 2)) * 0.6
-    lasting, local = learn_weights(rows, labels, owners, np.arange(2), np.ones(2))
-    assert lasting > 2 * local
+@pytest.mark.parametrize("seeded", [3, 47, 60, 300])
+def test_one_more_seed_swaps_few_of_the_shapes_that_are_learned_from(seeded):
+    annotated = {f"shape{i}": ["body"] * (i < seeded) for i in range(500)}
+    before = set(learning_set(annotated, ()))
+    for name in ("shape333", "shape400", "shape499"):
+        assert len(before - set(learning_set(annotated | {name: ["body"]}, ()))) <= 2
 
-    given = rows[:40], rows[40:], labels[:40, None] == labels[40:], owners[:40, None] == owners[40:]
-    steps = np.eye(2) * 1e-5
-    slopes = [(likelihood(*given, 1 + d)[0] - likelihood(*given, 1 - d)[0]) / 2e-5 for d in steps]
-    assert likelihood(*given, np.ones(2))[1] == pytest.approx(slopes, abs=1e-6)
+
+def test_many_examples_do_not_crowd_out_the_seeded_shapes():
+    annotated = {f"shape{i}": ["body"] for i in range(70)}
+    examples = list(annotated)[:50]
+    assert set(learning_set(annotated, examples)) >= annotated.keys() - examples
 
 
 @pytest.mark.parametrize(

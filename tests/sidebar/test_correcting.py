@@ -44,19 +44,54 @@ def test_quick_seeds_all_count_even_for_a_new_part(segmented):
     assert [parts_of(name)[CORNER] for name in segmented] == ["corner", "right", "right"]
 
 
-def test_undo_and_redo_of_a_seed_take_the_parts_along(segmented):
+def test_undo_and_redo_bring_the_parts_back_without_a_run(segmented, monkeypatch):
     bpy.ops.ed.undo_push(message="Segment")
     seed("flag2", "right", CORNER)
     bpy.ops.ed.undo_push(message="Add Seed")
     session.finish()
     corrected = [parts_of(name) for name in segmented]
     assert corrected[2][CORNER] == "right"
+    monkeypatch.delattr(run.Run, "learn")
     bpy.ops.ed.undo()
     session.finish()
     assert [parts_of(name) for name in segmented] == [HALVES] * 3
     bpy.ops.ed.redo()
     session.finish()
     assert [parts_of(name) for name in segmented] == corrected
+
+
+def test_a_seed_after_undo_does_not_get_the_undone_seeds_parts(segmented):
+    bpy.ops.ed.undo_push(message="Segment")
+    seed("flag2", "right", CORNER)
+    bpy.ops.ed.undo_push(message="Add Seed")
+    session.finish()
+    bpy.ops.ed.undo()
+    seed("flag1", "right", CORNER)
+    bpy.ops.ed.undo_push(message="Add Seed")
+    bpy.ops.ed.undo()
+    bpy.ops.ed.redo()
+    session.finish()
+    assert parts_of("flag1")[CORNER] == "right"
+
+
+def test_merging_parts_learns_again(settings, segmented):
+    seed("flag0", "corner", CORNER)
+    session.finish()
+    model = session.worker().model_key
+    settings.part_index = settings.parts.find("corner")
+    bpy.ops.coseg.merge_part(into="left")
+    session.finish()
+    assert session.worker().model_key != model
+    assert [parts_of(name) for name in segmented] == [HALVES] * 3
+
+
+def test_the_share_of_the_background_is_kept_for_the_panel(settings, segmented):
+    settings.coverage = "AUTOMATIC"
+    settings.part_index = settings.parts.find("right")
+    bpy.ops.coseg.remove_part()
+    session.finish()
+    assert parts_of("flag2") == [part.replace("right", "background") for part in HALVES]
+    assert settings.outcomes["flag2"].background == pytest.approx(0.5)
 
 
 def test_corrections_go_on_after_saving_and_reopening(segmented, tmp_path):

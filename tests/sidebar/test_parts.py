@@ -143,8 +143,10 @@ def test_a_border_through_faces_is_cut_and_then_made_into_groups_and_face_sets(s
 
 @pytest.mark.parametrize(("method", "seeded"), [("yumer2014", 2), ("lv2012", 0)])
 def test_the_papers_methods_can_be_chosen(settings, method, seeded):
-    add_flags(2, seeded)
-    if not seeded:
+    names = add_flags(2, seeded)
+    if not seeded:  # lv2012 sees only form, so the right half gets pleats
+        for vertex in (v for name in names for v in bpy.data.objects[name].data.vertices):
+            vertex.co.z = 0.15 * (vertex.co.x > 0.5) * (round(8 * vertex.co.x) % 2)
         bpy.ops.coseg.take_example(source="MATERIALS")
     settings.method = method
     bpy.ops.coseg.segment()

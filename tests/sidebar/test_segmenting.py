@@ -87,6 +87,15 @@ def test_a_dead_worker_fails_one_run_without_a_trace_and_the_next_works(flags):
     assert parts_of("flag2") == HALVES
 
 
+def test_a_crash_in_a_task_that_nobody_awaits_is_reported_as_one(flags):
+    bpy.ops.coseg.segment()
+    os.kill(worker_id(), 9)
+    session.worker().submit("stop_learning")
+    job = start(flags)
+    session.finish()
+    assert "crashed" in job.error
+
+
 def test_what_is_missing_is_named(settings, tmp_path, monkeypatch):
     with pytest.raises(RuntimeError, match="no shapes"):
         bpy.ops.coseg.segment()

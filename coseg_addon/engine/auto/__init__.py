@@ -1,43 +1,93 @@
-"""The default method: a metric learned across shapes, spread by random walks, settled by a cut."""
+"""The default method: one fitted scorer, asked first about the best annotated shapes."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ..cells import Cells
-from ..marks import Marks, Problem
+from ..marks import Learned, Marks, Problem
 from ..mesh import Mesh
 from ..patches import grow_patches
 from ..shape import Belief, Model, Shape
+from .context import CONTEXT as DESCRIBED
 from .context import describe_context as describe
-from .judge import Judge
+from .corrections import mark_corrected as mark
+from .cues import Question
+from .hints import Hints
 from .kinship import Kinship
-from .storage import pack, unpack
-from .subject import STRANGER, Subject
-from .training import train
+from .rounds import Answer, Member, align, owner_of, study
+from .scorer import answer, settle
+from .storage import pack, restore, store, unpack
+from .table import NO_VISION, vision_axes
 
-__all__ = ["assign", "describe", "infer", "learn"]
+__all__ = ["DESCRIBED", "assign", "describe", "infer", "learn", "mark"]
+
+_ODDS_OF_A_STRANGER = 4  # the odds of being right fall by this power of the oddness
 
 
 def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
     return grow_patches(cells, mesh.texture is not None)
 
 
-def learn(problem: Problem) -> tuple[dict[str, np.ndarray], dict[str, dict[str, np.ndarray]]]:
-    judge, turns = train(problem)
+def learn(problem: Problem) -> Learned:
+    members = [
+        Member(owner_of(name), shape, Hints.of(marks))
+        for name, shape, marks in zip(problem.names, problem.shapes, problem.marks, strict=True)
+    ]
+    axes = vision_axes(problem.shapes) if problem.settings.vision else NO_VISION
+    background, undecided = _background(problem, members)
+    pool, answered = ThreadPoolExecutor(problem.settings.jobs), 0
+
+    def answer_all(questions: list[Question]) -> Iterator[Answer]:
+        nonlocal answered
+        for found in pool.map(answer, questions):
+            answered += 1
+            problem.progress(1 - 0.2 ** (answered / len(members)))  # the total is not known
+            yield found
+
+    try:
+        known, turns = settle(study(members, background, undecided, axes), answer_all)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    parts = problem.parts
+    if problem.background == len(parts) - 1 and not known.bank.chances[:, -1].any():
+        parts = parts if known.background is not None else parts[:-1]
     notes = {
-        name: {"owner": np.array(i), "turn": turns[i], "centres": shape.patches.centres}
-        for i, (name, shape) in enumerate(zip(problem.names, problem.shapes, strict=True))
+        name: {"turn": turns[member.owner], "centres": member.shape.patches.centres}
+        for name, member in zip(problem.names, members, strict=True)
     }
-    return pack(judge, "judge") | pack(Kinship.of(problem.shapes), "kinship"), notes
+    kinship = Kinship.of(problem.shapes, [member.owner for member in members])
+    return Learned(parts, store(known, len(parts)) | pack(kinship, "kinship"), notes)
 
 
 def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
-    judge, note = unpack(Judge, model.arrays, "judge"), model.notes.get(name)
-    subject = Subject.of(shape, marks, STRANGER if note is None else int(note["owner"]))
-    if subject.example:
-        return Belief(*subject.as_labelled())
-    unchanged = note is not None and np.array_equal(note["centres"], shape.patches.centres)
-    turn = note["turn"] if note is not None and unchanged else judge.turn(subject)
-    subject.rows = judge.novice.table.rows(shape, turn)
-    oddness = unpack(Kinship, model.arrays, "kinship").oddness(shape, subject.owner)
-    # Who seeds a shape throughout says that it belongs.
-    return Belief(*judge.verdict(subject), 0.0 if subject.covers(judge.frequency) else oddness)
+    note, hints = model.notes.get(name), Hints.of(marks)
+    if hints.complete:
+        return Belief(hints.labelled.argmax(axis=1), hints.labelled)
+    # A saved model may hold another shape of this name.
+    member = Member(-1 if note is None else owner_of(name), shape, hints)
+    known = restore(model.arrays, shape)
+    if note is not None and np.array_equal(note["centres"], shape.patches.centres):
+        found = answer(known.question(member, note["turn"]))
+    else:
+        ((_, found),) = settle(align(known, [member]), lambda asked: map(answer, asked))
+    labels = (found.chances + hints.seeded).argmax(axis=1)
+    # Who seeds every part of a shape says that it belongs.
+    vouched = hints.parts.sum() >= max(len(model.parts) - 1, 2)
+    kinship = unpack(Kinship, model.arrays, "kinship")
+    oddness = 0 if vouched else kinship.oddness(shape, member.owner)
+    sure = found.confidence / max(oddness, 1) ** _ODDS_OF_A_STRANGER
+    return Belief(labels, found.chances, sure / (sure + 1 - found.confidence), oddness > 1)
+
+
+def _background(problem: Problem, members: list[Member]) -> tuple[int | None, bool]:
+    """The part that takes what no seed claims, and whether the scorer is to judge that."""
+    wanted = problem.settings.background
+    if problem.background is None or wanted is False or any(m.hints.complete for m in members):
+        return None, False
+    named = np.any([member.hints.parts for member in members], axis=0)
+    # One part alone, or a seed of the background, leaves nothing to judge.
+    return problem.background, bool(
+        not wanted and not named[problem.background] and named.sum() > 1
+    )

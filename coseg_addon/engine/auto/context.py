@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import linalg
 
-from ..arrays import components, dot, group_mean, norm, rows_to_one, unit
-from ..patches import Patches
+from ..arrays import dot, group_mean, norm, rows_to_one, unit
 from ..shape import Shape
 from .flow import hurdles, laplacian
 
+CONTEXT = ("region", "piece", "swatch", "radial", "around", "standout")
 REGION_SPREADS = (0.0025, 0.04)  # diffusion times, as shares of the area
 AROUND_RADII = (0.12, 0.3)
 
@@ -23,9 +23,10 @@ def describe_context(shape: Shape) -> dict[str, np.ndarray]:
             [features[name][:, 0] for name in ("diameter", "geodesic", "exposure", "colour")]
         ),
     ]
-    heights, regions = hurdles(shape), []
+    conductance, regions = patches.widths * (np.exp(-1.5 * hurdles(shape)) + 1e-3), []
     for time in REGION_SPREADS:
-        system = laplacian(patches, heights, (shares + 1e-7) / time).astype(np.float32).toarray()
+        system = laplacian(patches.links, conductance, (shares + 1e-7) / time)
+        system = system.astype(np.float32).toarray()
         members = rows_to_one(np.abs(linalg.inv(system, check_finite=False)) * shares)
         sizes = 1 / ((members * members) @ (1 / shares))
         regions.append(_extent(members @ values, sizes, centres))
@@ -39,18 +40,12 @@ def describe_context(shape: Shape) -> dict[str, np.ndarray]:
     families = {
         "region": np.hstack(regions),
         "piece": extent_of(patches.pieces),
-        "swatch": extent_of(_swatches(patches)) * (patches.colours is not None),
+        "swatch": extent_of(shape.repeats.swatches) * (patches.colours is not None),
         "radial": np.c_[norm(centres), dot(patches.normals, unit(centres))],
         "around": around,
         "standout": contrast / (np.sqrt(shares @ contrast**2) + 1e-3),
     }
     return {name: columns.astype(np.float32) for name, columns in families.items()}
-
-
-def _swatches(patches: Patches) -> np.ndarray:
-    """(P,) numbers the connected stretches of one colour and material."""
-    plain = (patches.contrast < 4) & (patches.material_change < 0.5) & ~patches.loose
-    return components(patches.links[plain], len(patches))
 
 
 def _surroundings(shape: Shape) -> np.ndarray:

@@ -1,176 +1,270 @@
-"""Cues for a shape that is seeded throughout: (P, L) or (L,), summing to a log chance.
+"""All that the scorer is told of one shape. No cue depends on what a part is called."""
 
-Each weight has two values: for parts that share the whole surface, and for parts on a background.
-They come from a fit over many collections at once; none is set per category.
-"""
-
-from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import dot, rows_to_one, softmax, squared_distances
-from .flow import FAR, reach, walk
-from .seed_bank import SeedBank
-from .subject import ANCHOR, Subject
-from .table import PLACE, Table
-from .teacher import Match, Teacher
+from ..arrays import dot, group_mean, group_sum, rows_to_one, sample, unit
+from ..fields import FIELDS, column_names, find_columns
+from ..shape import Shape
+from .bank import Bank
+from .flow import hurdles
+from .hints import Hints
+from .table import FAMILIES, among, table_columns
 
-Cues = dict[str, Callable[[], np.ndarray]]  # lazy, since a weight of 0 needs no work
-Weights = dict[str, tuple[float, float]]
-
-SEED_WEIGHTS: Weights = {
-    "own walk": (0, 0.6),
-    "carried walk": (0.6, 1.7),
-    "agreed walk": (0.7, 1.2),
-    "colour": (0.6, 0.3),
-    "colour path": (-0.8, 0.9),
-    "piece": (3.5, 1.8),
-    "thickness": (-0.6, -0.9),
-    "outlying": (1.9, 0),
-    "support": (0.7, -0.9),
-    "range": (1.6, -0.8),
-    "count": (0, -1.4),
-    "novice walk": (0.6, 0.9),
-    "linear": (2.8, 2.3),
-    "own looks": (0, 0.5),
-}
-CONSENSUS_WEIGHTS: Weights = {
-    "first": (1.3, 0.5),
-    "neighbours": (0.3, 0),
-    "taught walk": (0.7, 0.6),
-    "linear": (0, 1.0),
-    "usual area": (1.5, 1.7),
-    "area": (-0.4, -0.9),
-    # Stand-ins, within "first", for the taught walk and the usual area; those now replace them.
-    "novice walk": (-1.2, 0),
-    "support": (-1.1, 0),
-    "own looks": (0, 0.6),
-    "part": (0, 1.6),
-}
+BANK_ROWS = 448  # of the other shapes, against which one shape is compared
+_OWN_ROWS = 96  # of its own annotated patches
+_FAR = 20.0  # the path to a part that has no seed
+_UPRIGHTS = np.array(["place.boxed_z", "place.normal_z", "place.z_level", "place.z_slab"])
 
 
-def seed_cues(
-    subject: Subject, bank: SeedBank, novice: Teacher, table: Table, background: int
-) -> Cues:
-    """From seeds alone: the shape's own, and those of other shapes carried over to it."""
-    patches, heights, seeded = subject.shape.patches, subject.heights, subject.seeded
-    bank = bank.updated(subject)
-    scale = np.sqrt(novice.weights)
-    gaps = squared_distances(subject.rows * scale, bank.rows * scale)
-    means = rows_to_one(bank.votes.T)
-    # Each seed lands on the patches most like it, so a part with uniform seeds stays small.
-    landed = Match(gaps, bank.votes).landings(patches.shares) * subject.has
-    support = 1 / ((landed**2).T @ (1 / patches.shares) + 1)
-    likeness = rows_to_one(softmax(-gaps / 2) @ bank.votes * subject.has + 1e-9)
-    carried = landed * likeness**2 * np.sqrt(support)
-    alone = walk(patches, heights, ANCHOR * seeded)
-    at_seeds = rows_to_one(seeded.T * 1.0).T
-    thickness = subject.shape.features["diameter"][:, 0] @ at_seeds
-    places = bank.rows[:, table.family == PLACE]
-    place_variance = np.abs(means @ places**2 - (means @ places) ** 2)
-    colour_steps = patches.steps * (0.3 + patches.contrast / 5)
+@dataclass(frozen=True, eq=False)
+class Question:
+    """One shape to score."""
 
-    of_parts: Cues = {
-        "own walk": lambda: _log(alone),
-        "carried walk": lambda: _anchored_walk(subject, carried),
-        "agreed walk": lambda: _anchored_walk(subject, 10 * carried * alone),
-        "colour": lambda: bank.colour_fit(subject),
-        "colour path": lambda: -np.log(reach(patches, colour_steps, seeded) + 0.2),
-        "piece": lambda: _shares_group(patches.pieces, seeded) - 1,
-        "thickness": lambda: thickness - thickness[subject.has].mean(),
-        # A limb is seeded far out, so its seeds lie farther from its border than the trunk's do.
-        "outlying": lambda: subject.shape.features["geodesic"][:, 0] @ at_seeds,
-        "support": lambda: np.log(support),
-        "range": lambda: np.log(
-            np.sqrt(place_variance.sum(axis=1) / max(places.shape[1], 1)) + 0.1
-        ),
-        "count": lambda: np.log(seeded.sum(axis=0).clip(0.1, 8)),
-    }
-
-    @cache
-    def novice_walk() -> np.ndarray:
-        neighbours = novice.match(subject.rows, subject.owner).neighbours()
-        if background < 0:
-            neighbours = rows_to_one(neighbours * subject.has + 1e-9)
-        return _anchored_walk(subject, patches.shares[:, None] * neighbours**2)
-
-    def own_looks() -> np.ndarray:
-        """How like the surface near each part's seeds a patch looks; the background's is far."""
-        distances = np.transpose(
-            [patches.geodesics[part].min(axis=0, initial=FAR) for part in seeded.T]
-        )
-        distances = distances / np.sqrt(patches.areas.sum())
-        nearness = np.exp(-(np.minimum(distances / 0.05, 6) ** 2))
-        nearness[:, background] = np.minimum(distances.min(axis=1) / 0.23, 1) ** 2
-        palette = rows_to_one(nearness.T * patches.shares).T
-        return np.log(_looks_alike(subject, table, 0.15) @ palette + 0.003)
-
-    # The background has no seeds to judge by: it is the zero against which parts are measured.
-    is_part = np.arange(len(support)) != background
-
-    def on_parts(cue: Callable[[], np.ndarray]) -> Callable[[], np.ndarray]:
-        return lambda: cue() * is_part
-
-    return {name: on_parts(cue) for name, cue in of_parts.items()} | {
-        "novice walk": novice_walk,
-        "linear": lambda: novice.linear(subject.rows),
-        "own looks": own_looks,
-    }
+    owner: int
+    shape: Shape
+    hints: Hints
+    rows: np.ndarray  # (P, columns)
+    bank: Bank
+    background: int | None  # the part that takes what no seed claims
+    undecided: bool  # there may be no background after all
+    placed: bool  # the rows say where each patch lies on the aligned shape
+    upright: float
 
 
-def consensus_cues(
-    subject: Subject,
-    first: np.ndarray,
-    neighbours: np.ndarray,
-    teacher: Teacher,
-    table: Table,
-    areas: np.ndarray,
-    background: int,
-) -> Cues:
-    """From the chances that seeds alone gave (P, L), and from the verdicts on the other shapes."""
-    shares = subject.shape.patches.shares
-    palette = first * shares[:, None] / np.sqrt(shares @ first + 1e-4)
-    return {
-        "first": lambda: np.log(first + 1e-3),
-        "neighbours": lambda: _log(neighbours),
-        "taught walk": lambda: _anchored_walk(subject, shares[:, None] * neighbours**3),
-        "linear": lambda: teacher.linear(subject.rows),
-        "usual area": lambda: np.log(areas + 0.003),
-        "area": lambda: np.log(shares @ first + 0.003),
-        "own looks": lambda: _log(rows_to_one(_looks_alike(subject, table, 0.1) @ palette)),
-        "part": lambda: 1.0 * (np.arange(len(areas)) != background),
-    }
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """P patches, E links, N parts that are in play, and R reference patches."""
+
+    parts: np.ndarray  # (N,) their numbers among the model's parts
+    vision: bool
+    shares: np.ndarray  # (P,)
+    rows: np.ndarray  # (P + R, columns) the shape's patches, then the references
+    standard: np.ndarray  # the same in units of their spread
+    of_columns: np.ndarray  # (columns, cues) how well each column tells the parts apart
+    prior: np.ndarray  # (columns,) its weight in the metric before that is known
+    votes: np.ndarray  # (R, 4, N) own annotation, others' seeds, guides' results, all results
+    of_patches: np.ndarray  # (P, cues)
+    of_parts: np.ndarray  # (N, cues)
+    of_pairs: np.ndarray  # (P, N, cues)
+    of_links: np.ndarray  # (E, cues)
+    links: np.ndarray  # (E, 2)
+    widths: np.ndarray  # (E,) the border's length over the step across it
+    sources: np.ndarray  # (P, N) each part's annotation on this shape; sums to 1 or 0
+    groups: np.ndarray  # (5, P) piece, twin pieces, swatch, twin swatches, and the whole shape
+    mirrors: tuple[sparse.csr_matrix, ...]
 
 
-def weigh(cues: Cues, weights: Weights, on_background: bool, allowed: np.ndarray) -> np.ndarray:
-    """Chances (P, L), which are zero for parts that are not allowed (L,)."""
-    chosen = {name: pair[on_background] for name, pair in weights.items()}
-    scores = sum(weight * cues[name]() for name, weight in chosen.items() if weight)
-    return rows_to_one(softmax(np.where(allowed, scores, -1e9)) * allowed)
+def gather_cues(question: Question) -> Cues:
+    shape, hints, patches = question.shape, question.hints, question.shape.patches
+    repeats, shares = shape.repeats, patches.shares
+    bank = question.bank.sample(BANK_ROWS, without=question.owner)
+    in_play = hints.parts | (question.bank.chances.any(axis=0))
+    if question.background is not None:
+        in_play[question.background] = True
+    parts = np.flatnonzero(in_play)
+    given = hints.given[:, parts]
+    sources = rows_to_one((hints.seeded + 30 * shares[:, None] * hints.labelled)[:, parts].T).T
+    own = np.unique(sample(sources.sum(axis=1), _OWN_ROWS)) if sources.any() else parts[:0]
+
+    results = bank.chances[:, parts] ** 2 * (bank.shares * bank.trust)[:, None]
+    votes = np.zeros((len(own) + len(bank), 4, len(parts)), np.float32)
+    votes[: len(own), 0] = sources[own]
+    votes[len(own) :, 1:] = np.stack(
+        [bank.seeded[:, parts], results * bank.say[:, None], results], 1
+    )
+    # Faint chances of a part that no shape has must not be scaled up to a whole vote.
+    votes /= votes.sum(axis=0) + 1e-4
+    rows = np.vstack([question.rows, question.rows[own], bank.rows])
+    vision = rows.shape[1] > len(table_columns(False))
+    if not question.placed:
+        rows[:, among(vision, "place")] = 0
+    middle, spread = rows.mean(axis=0), rows.std(axis=0)
+    varies = spread > 1e-3 + 1e-3 * np.abs(middle)
+    standard = np.clip((rows - middle) * (varies / (spread + 1e-6)), -5, 5).astype(np.float32)
+
+    groups = np.array(
+        [
+            patches.pieces,
+            repeats.twin_pieces,
+            repeats.swatches,
+            repeats.twin_swatches,
+            0 * patches.pieces,
+        ]
+    )
+    heights = hurdles(shape)
+    uprights = question.rows[:, find_columns(_UPRIGHTS, table_columns(vision))] * question.upright
+    sizes = np.log([np.bincount(each, shares)[each] for each in groups[:4]]).T
+    of_patches = np.c_[
+        np.log(repeats.misfits + 0.004) / 2 + 2,
+        np.broadcast_to(np.log(shares @ repeats.misfits + 0.004) / 2 + 2, repeats.misfits.shape),
+        np.sqrt(repeats.offsets),
+        np.log(shares * len(shares) + 1e-3) / 2,
+        np.maximum(sizes, -12) / 3 + 1,
+        np.minimum(sizes[:, 1::2] - sizes[:, ::2], 3),
+        uprights,
+    ]
+    owners = np.r_[np.full(len(own), question.owner), bank.owners]
+    return Cues(
+        parts,
+        vision,
+        shares,
+        rows,
+        standard,
+        _column_cues(question, standard, votes, owners, bank),
+        varies * _prior_weights(vision, varies),
+        votes,
+        of_patches,
+        _part_cues(question, bank, parts),
+        _pair_cues(question, parts, given, heights, groups[:4]),
+        _link_cues(shape, heights),
+        patches.links,
+        patches.widths,
+        sources,
+        groups,
+        repeats.mirrors,
+    )
 
 
-def _anchored_walk(subject: Subject, anchors: np.ndarray) -> np.ndarray:
-    """A walk to the shape's own seeds and to these further anchors (P, L)."""
-    return _log(walk(subject.shape.patches, subject.heights, ANCHOR * (subject.seeded + anchors)))
+def _prior_weights(vision: bool, varies: np.ndarray) -> np.ndarray:
+    """A family's say grows with the root of its width. Image features count most on print."""
+    widths = [len(FIELDS[name]) for name in (*FAMILIES, "place", *["vision"] * vision)]
+    weights = np.repeat(widths, widths) ** -0.5
+    weights[among(vision, "vision")] *= 7 if varies[among(vision, "print")].any() else 2
+    return weights
 
 
-def _shares_group(groups: np.ndarray, seeded: np.ndarray) -> np.ndarray:
-    """(P, L) 1 where the patch's group holds a seed of the part."""
-    holds = np.zeros((groups.max() + 1, seeded.shape[1]))
-    patches, parts = seeded.nonzero()
-    holds[groups[patches], parts] = 1
-    return holds[groups]
+def _column_cues(
+    question: Question, standard: np.ndarray, votes: np.ndarray, owners: np.ndarray, bank: Bank
+) -> np.ndarray:
+    """Variance between parts, between shapes within a part, and this shape's departure."""
+    shares, vision = question.shape.patches.shares, standard.shape[1] > len(table_columns(False))
+    own, references = np.split(standard, [len(shares)])
+    count, weights = votes.shape[2], votes.sum(axis=1)
+    labels, weights = weights.argmax(axis=1), rows_to_one(weights.sum(axis=1))
+    shapes = np.unique(owners, return_inverse=True)[1]
+    cells = shapes * count + labels
+
+    def explained(groups: np.ndarray) -> np.ndarray:
+        size = groups.max() + 1
+        means = group_mean(groups, references, size, weights)
+        return np.bincount(groups, weights) @ means**2 - (weights @ references) ** 2
+
+    total = weights @ references**2 - (weights @ references) ** 2
+    by_part, by_cell = explained(labels), explained(cells)
+    usual = rows_to_one(bank.shares) @ references[len(references) - len(bank) :]
+    shift = (shares @ own - usual) ** 2 * bank.shares.any()
+    variances = [by_part, by_cell - by_part, total - by_cell, shift, own.var(axis=0)]
+    kinds = [
+        ("place",),
+        ("colour",),
+        ("print", "around", "standout", "vision"),
+        ("piece", "swatch"),
+    ]
+    overall = [question.upright, np.log(shapes.max() + 1).clip(0, 1.5), bank.shares.any()]
+    return np.c_[
+        np.log(np.abs(variances) + 0.02).T / 2,
+        np.transpose([among(vision, *families) for families in kinds]),
+        np.tile(overall, (len(total), 1)),
+    ]
 
 
-def _looks_alike(subject: Subject, table: Table, width: float) -> np.ndarray:
-    """(P, P) how alike the shape's patches are in colour and print."""
-    shares = subject.shape.patches.shares
-    looks = subject.rows[:, table.among("colour", "print")]
-    looks = looks - shares @ looks
-    variance = shares @ dot(looks, looks)
-    return np.exp(-np.minimum(squared_distances(looks, looks) / (width * variance + 1e-3), 30))
+def _part_cues(question: Question, bank: Bank, parts: np.ndarray) -> np.ndarray:
+    hints, shares = question.hints, question.shape.patches.shares
+    areas, say = bank.by_shape()
+    areas, has = areas[:, parts], hints.parts[parts]
+    logs, weights = np.log(areas + 0.002), rows_to_one(say + 0.02)
+    seeded = group_sum(np.unique(bank.owners, return_inverse=True)[1], bank.seeded * 1.0, len(bank))
+    seeded = seeded[seeded.any(axis=1)][:, parts] > 0
+    is_background = parts == question.background
+    frequency = weights @ (areas > 0.002)
+    columns = [
+        has,
+        np.log1p(hints.seeded[:, parts].sum(axis=0)).clip(0, 3),
+        np.sqrt(shares @ hints.labelled[:, parts]),
+        is_background,
+        is_background * question.undecided,
+        (np.log(weights @ areas + 0.002) / 3 + 1) * bool(len(say)),
+        np.sqrt(np.abs(weights @ logs**2 - (weights @ logs) ** 2)),
+        frequency,
+        seeded.sum(axis=0) / max(len(seeded), 1),
+        # From here on, the same for every part.
+        has[~is_background].mean(),
+        has @ frequency / (frequency[~is_background].sum() + 1e-3),
+        seeded.sum() / max(seeded.size, 1),
+        np.log(len(parts)).clip(0, 2.5) - 1,
+        np.log1p(say.sum()).clip(0, 1.5),
+        np.log1p(len(say)).clip(0, 1.5),
+        say.max(initial=0),
+        bank.trust @ rows_to_one(bank.shares),
+        is_background.any(),
+        question.undecided,
+        question.placed,
+        question.upright,
+    ]
+    return np.transpose(np.broadcast_arrays(*columns))
 
 
-def _log(chances: np.ndarray) -> np.ndarray:
-    return np.log(chances + 0.02)
+def _pair_cues(
+    question: Question,
+    parts: np.ndarray,
+    given: np.ndarray,
+    heights: np.ndarray,
+    groups: np.ndarray,
+) -> np.ndarray:
+    """Paths from the shape's own annotation and its mirror image, and groups shared with it."""
+    shape, patches = question.shape, question.shape.patches
+    steps, mirror = patches.steps, shape.repeats.mirrors[0]
+    found = []
+    for lengths in (steps, steps * np.exp(heights / 2), heights**3 / 50 + 2e-3):
+        near = -np.log(paths(patches.links, lengths, given) + 0.04) / 2
+        found += [near, np.maximum(near, mirror @ near)]
+    nearness = np.dstack(found)
+    margins = np.tanh(2 * (nearness - nearness.max(axis=1, keepdims=True)))
+    holds = [group_sum(each, given * 1.0, each.max() + 1)[each] > 0 for each in groups]
+    shared = np.dstack([*holds, mirror @ holds[0], mirror @ holds[2]])
+    own = question.hints.seeded[:, parts], question.hints.labelled[:, parts]
+    alone = shared / np.maximum(shared.sum(axis=1, keepdims=True), 1)
+    return np.dstack([nearness, margins, shared, alone, *own])
+
+
+def paths(links: np.ndarray, lengths: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """(P, N) the shortest path to each part's given patches, which hang on a node of its own."""
+    count, parts = given.shape
+    if not given.any():
+        return np.full(given.shape, _FAR)
+    patches, part = given.nonzero()
+    ends = np.r_[links[:, 0], links[:, 1], count + part], np.r_[links[:, 1], links[:, 0], patches]
+    steps = np.r_[lengths, lengths, np.full(len(part), 1e-9)]
+    matrix = sparse.csr_matrix((steps, ends), (count + parts,) * 2)
+    return np.minimum(dijkstra(matrix, indices=count + np.arange(parts))[:, :count].T, _FAR)
+
+
+def _link_cues(shape: Shape, heights: np.ndarray) -> np.ndarray:
+    patches, repeats = shape.patches, shape.repeats
+    a, b = patches.links.T
+    heading = unit(patches.centres[a] - patches.centres[b])
+    return np.c_[
+        heights / 2,
+        patches.loose,
+        np.sqrt(patches.concavity),
+        np.sqrt(patches.convexity),
+        np.log1p(patches.contrast / 3) / 2,
+        patches.material_change,
+        dot(patches.normals[b] - patches.normals[a], heading),
+        dot(patches.normals[a], patches.normals[b]),
+        np.log(patches.lengths / patches.size + 0.02) / 2,
+        np.minimum(patches.steps / patches.size, 4) / 2,
+        patches.pieces[a] == patches.pieces[b],
+        repeats.twin_pieces[a] == repeats.twin_pieces[b],
+        repeats.swatches[a] == repeats.swatches[b],
+    ]
+
+
+def embedded_columns() -> np.ndarray:
+    """The descriptors that mean the same in every collection: form, but no hue and no place."""
+    names = column_names(*FAMILIES[: FAMILIES.index("colour") + 1])
+    return names[~np.isin(names, ["colour.a", "colour.b"])]

@@ -5,8 +5,8 @@ from itertools import permutations, product
 
 import numpy as np
 
-from ..arrays import dot, group_mean, sample, squared_distances, tangents, unit, weighted_quantile
-from ..patches import Patches
+from ..arrays import dot, group_mean, sample, squared_distances, weighted_quantile
+from ..patches import Patches, own_axes
 from ..shape import Shape
 
 UNTURNED = np.eye(3, dtype=np.float32)
@@ -25,7 +25,7 @@ class Template:
     def turn(self, shape: Shape, chances: np.ndarray) -> tuple[np.ndarray, float]:
         """The rotation that lays a shape with these parts (P, L) on the template; its misfit."""
         cloud = _cloud(shape, chances)
-        starts = (_CUBE_TURNS @ _own_axes(shape.patches)[:, None]).reshape(-1, 3, 3)
+        starts = (_CUBE_TURNS @ own_axes(shape.patches)[:, None]).reshape(-1, 3, 3)
         turns = starts[
             np.argsort(_match(cloud[::2], starts, self.points[::2])[0], kind="stable")[:4]
         ]
@@ -44,17 +44,27 @@ class Template:
 def uprightness(shapes: list[Shape]) -> np.ndarray:
     """Per shape: 1 if no quarter turn makes it more like its peers, 0 if any is as good."""
     clouds = [_cloud(shape, np.ones((len(shape.patches), 1)))[::2] for shape in shapes]
+    steps = {1 + step % max(len(shapes) - 1, 1) for step in (0, 2, 6)}
     misfits = np.array(
         [
-            sum(
-                _match(cloud, _CUBE_TURNS, clouds[(i + step) % len(clouds)])[0]
-                for step in (1, 3, 7)
-            )
+            sum(_match(cloud, _CUBE_TURNS, clouds[(i + step) % len(clouds)])[0] for step in steps)
             for i, cloud in enumerate(clouds)
         ]
     )
     usual = misfits.mean(axis=1)
     return (usual - misfits[:, 0]) / (usual - misfits.min(axis=1) + 1e-6)
+
+
+def mirror_agreement(shapes: list[Shape]) -> float:
+    """The share of shapes whose best mirror lies across one and the same axis.
+
+    Shapes too unlike for `uprightness` to judge still show by this that they came aligned.
+    """
+    across = [
+        np.abs(np.abs(shape.patches.centres) - shape.repeats.offsets[:, :1]).mean(axis=0) < 0.03
+        for shape in shapes
+    ]
+    return float(np.mean(across, axis=0).max())
 
 
 def make_template(
@@ -69,7 +79,7 @@ def make_template(
     shape, parts = pairs[typical[0]]
     turn = UNTURNED
     if upright < 0.5:
-        upright, frames = 0, _own_axes(shape.patches)
+        upright, frames = 0, own_axes(shape.patches)
         boxy = [
             shape.patches.shares @ ((shape.patches.normals @ f.T) ** 8).sum(axis=1) for f in frames
         ]
@@ -120,22 +130,6 @@ def _cloud(shape: Shape, chances: np.ndarray) -> np.ndarray:
     outlying = shape.features["geodesic"][:, :1]
     columns = np.c_[patches.centres, 0.4 * patches.normals, 0.7 * outlying, chances]
     return columns[chosen].astype(np.float32)
-
-
-def _own_axes(patches: Patches) -> np.ndarray:
-    """Two rotations (2, 3, 3): onto the principal axes, and onto the commonest normals."""
-    principal = np.linalg.eigh((patches.centres.T * patches.shares) @ patches.centres)[1].T
-    principal[0] *= np.sign(np.linalg.det(principal))
-    normals = patches.normals[sample(patches.shares, 200)]
-    cosines = normals @ normals.T
-    support = np.exp(40 * (np.abs(cosines) - 1))
-    one = support.sum(axis=1).argmax()
-    other = (
-        support.sum(axis=1) * (np.abs(cosines[one]) < 0.2) - np.abs(cosines[one]) / 1e3
-    ).argmax()
-    first, second = unit((support * np.sign(cosines))[[one, other]] @ normals)
-    second = unit(second - first * (first @ second) + 1e-4 * tangents(first[None])[0][0])
-    return np.array([principal, [first, second, np.cross(first, second)]], np.float32)
 
 
 def _turned(cloud: np.ndarray, turns: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import sphere_directions, tangents, weighted_quantile
 from ..cells import Cells
-from ..patches import Patches
+from ..patches import Patches, cells_within
 from ..rays import RAY_OFFSET, Rays
 
 CONE_ANGLES = (15, 30, 45)
@@ -64,14 +64,7 @@ def _rays_from_patches(
 
     Returns those cells (P, n), and the origins and directions (P, n, 3).
     """
-    order = np.argsort(patches.of_cell, kind="stable")
-    reach = np.cumsum(cells.areas[order], dtype=float)
-    sizes = np.bincount(patches.of_cell)
-    last = np.cumsum(sizes) - 1
-    places = (0.5 + np.arange(len(directions)) * 0.618034) % 1
-    index = np.searchsorted(reach, reach[last, None] - patches.areas[:, None] * places)
-    spots = order[np.clip(index, (last - sizes + 1)[:, None], last[:, None])]
-
+    spots = cells_within(cells, patches, len(directions))
     normals = cells.normals[spots.ravel()]
     frames = np.stack([*tangents(normals), normals], axis=1).reshape(*spots.shape, 3, 3)
     origins = cells.centres[spots] + RAY_OFFSET * np.sign(directions[0, 2]) * frames[:, :, 2]

@@ -1,7 +1,7 @@
 """Lv, Chen, Huang and Bao 2012: a semi-supervised conditional random field, from examples."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from ..arrays import dot, rows_to_one
 from ..cells import Cells
 from ..cut import expand
 from ..descriptors import GEOMETRY
-from ..marks import Marks, Problem
+from ..fields import RANKED, column_names, find_columns
+from ..marks import Learned, Marks, Problem, mark
 from ..mesh import Mesh
 from ..patches import Patches, grow_patches
 from ..shape import Belief, Model, Shape
@@ -19,8 +20,10 @@ from .boosting import boost
 from .objective import Objective
 from .stumps import Stumps
 
-FAMILIES = (*GEOMETRY, "rank")
-_RANKED = ("curvature", "pca", "diameter", "medial")  # the others are relative already
+__all__ = ["DESCRIBED", "assign", "describe", "infer", "learn", "mark"]
+
+DESCRIBED = ("rank",)
+FAMILIES = (*GEOMETRY, *DESCRIBED)
 RHO = 2.0
 _COUPLING_STEP = 1 / 16  # rounding to few values lets belief propagation use matrix products
 _SWEEPS = 20
@@ -34,10 +37,10 @@ def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
 
 def describe(shape: Shape) -> dict[str, np.ndarray]:
     """Ranks let one threshold say "the thinnest tenth" on a stout shape and a slim one alike."""
-    return {"rank": area_ranks(shape.columns(*_RANKED), shape.patches.shares)}
+    return {"rank": area_ranks(shape.columns(*RANKED), shape.patches.shares)}
 
 
-def learn(problem: Problem) -> tuple[dict[str, np.ndarray], dict]:
+def learn(problem: Problem) -> Learned:
     if not any(marks.labelled.any() for marks in problem.marks):
         raise CosegError(
             "lv2012 learns from labelled faces, and there are none or too few. "
@@ -51,12 +54,16 @@ def learn(problem: Problem) -> tuple[dict[str, np.ndarray], dict]:
     )
     features = np.vstack([shape.columns(*FAMILIES) for shape in problem.shapes])
     field = boost(features, objective, _propagation(patches, objective.labels), problem.progress)
-    return {**asdict(field.stumps), "table": field.table}, {}
+    names = column_names(*FAMILIES)[field.stumps.columns]
+    return Learned(
+        problem.parts, asdict(field.stumps) | {"columns": names, "table": field.table}, {}
+    )
 
 
 def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
     patches, targets = shape.patches, _targets(marks)
     stumps = Stumps(*(model.arrays[field.name] for field in fields(Stumps)))
+    stumps = replace(stumps, columns=find_columns(stumps.columns, column_names(*FAMILIES)))
     scores = stumps.scores(shape.columns(*FAMILIES)).astype(np.float32)
     ruled_out = targets.any(axis=1)[:, None] & (targets < targets.max(axis=1)[:, None])
     scores[ruled_out.T] = -np.inf

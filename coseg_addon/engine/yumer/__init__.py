@@ -6,7 +6,7 @@ from ...errors import CosegError
 from ..annotation import UNKNOWN
 from ..arrays import rows_to_one
 from ..cells import Cells
-from ..marks import Marks, Problem, SeedMark
+from ..marks import Learned, Marks, Problem, SeedMark, mark
 from ..mesh import Mesh
 from ..patches import grow_patches
 from ..shape import Belief, Model, Shape
@@ -16,6 +16,9 @@ from .regions import grow
 from .superpixels import superpixels
 from .textons import sample_responses
 
+__all__ = ["DESCRIBED", "assign", "describe", "infer", "learn", "mark"]
+
+DESCRIBED = ("filters",)
 PAPER = Variant()
 
 
@@ -27,18 +30,19 @@ def describe(shape: Shape) -> dict[str, np.ndarray]:
     return {"filters": sample_responses(shape)}
 
 
-def learn(problem: Problem, variant: Variant = PAPER) -> tuple[dict[str, np.ndarray], dict]:
+def learn(problem: Problem, variant: Variant = PAPER) -> Learned:
     """Solve the collection. Nothing carries over to other shapes, so there are only notes."""
     given = zip(problem.names, problem.shapes, map(_seeds, problem.marks), strict=True)
     names, shapes, seeds = zip(*(own for own in given if own[2]), strict=True)
     # Without a background, a part that happens to bear its name is a part like any other.
-    background = problem.background if problem.settings.background else None
+    background = None if problem.settings.background is False else problem.background
     solutions = cosegment(shapes, seeds, len(problem.parts), background, variant, problem.progress)
     shared = {"background": np.array(UNKNOWN if background is None else background)}
-    return {}, {
+    notes = {
         name: {**vars(solution), "pinned": _pinned(shape, own), **shared}
         for name, shape, own, solution in zip(names, shapes, seeds, solutions, strict=True)
     }
+    return Learned(problem.parts, {}, notes)
 
 
 def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:

@@ -1,0 +1,85 @@
+"""The operations that the scorer is made of, on NumPy. Fitting swaps in differentiable ones."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import splu
+
+from ..arrays import softmax
+from .flow import laplacian
+
+Array = Any  # NumPy's or PyTorch's
+Operator = Callable[[Array], Array]
+
+
+class Layers:
+    xp: Any = np
+
+    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
+        self.weights = weights
+
+    def array(self, values: np.ndarray) -> Array:
+        return np.asarray(values, np.float32)
+
+    def numbers(self, values: Array) -> np.ndarray:
+        return values
+
+    def weight(self, name: str, first: Callable[[], np.ndarray]) -> Array:
+        """`first` gives the value from which a fit starts."""
+        return self.weights[name]
+
+    def dense(self, name: str, inputs: Array, width: int, gain: float = 1) -> Array:
+        flat = inputs.reshape(-1, inputs.shape[-1]) @ self.weights[name]
+        flat += self.weights[f"{name}.bias"]
+        return flat.reshape(*inputs.shape[:-1], width)
+
+    def mlp(self, name: str, inputs: Array, hidden: int, width: int, gain: float = 1) -> Array:
+        inner = self.relu(self.dense(f"{name}.in", inputs, hidden))
+        return self.dense(f"{name}.out", inner, width, gain)
+
+    def join(self, *arrays: Array) -> Array:
+        """Side by side along the last axis, with the others broadcast."""
+        lead = np.broadcast_shapes(*(tuple(array.shape[:-1]) for array in arrays))
+        return self.xp.concatenate(
+            [self.xp.broadcast_to(a, (*lead, a.shape[-1])) for a in arrays], -1
+        )
+
+    def split(self, values: Array, sizes: list[int]) -> list[Array]:
+        return np.split(values, np.cumsum(sizes)[:-1])
+
+    def dropout(self, values: Array) -> Array:
+        """Only a fit drops anything."""
+        return values
+
+    def relu(self, values: Array) -> Array:
+        return np.maximum(values, 0)
+
+    def normalised(self, values: Array) -> Array:
+        squares = np.einsum("...d,...d->...", values, values)[..., None]
+        return values * (squares / values.shape[-1] + 1e-5) ** -0.5
+
+    def softmax(self, scores: Array) -> Array:
+        return softmax(scores)
+
+    def falloff(self, spread: Array) -> Array:
+        """To the power of -8: near a Gaussian, but its tail still ranks what is far away."""
+        for step in (np.reciprocal, np.square, np.square, np.square):
+            step(spread, out=spread)
+        return spread
+
+    def solve(self, matrix: Array, targets: Array) -> Array:
+        """For a positive definite matrix."""
+        return linalg.cho_solve(
+            linalg.cho_factor(matrix, check_finite=False), targets, False, False
+        )
+
+    def product(self, matrix: sparse.spmatrix) -> Operator:
+        return lambda values: matrix @ values
+
+    def diffusion(self, links: np.ndarray, conductance: Array, leak: np.ndarray) -> Operator:
+        """Gives the steady heat (P, n) from each column of sources."""
+        system = laplacian(links, conductance, leak)
+        factors = splu(system, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        return lambda sources: factors.solve(sources.astype(float)).astype(np.float32)

@@ -1,0 +1,200 @@
+"""The order in which a collection's shapes are scored, each round teaching the next.
+
+The functions here yield lists of questions and are sent the answers. So the add-on can answer them
+in threads, and a fit can answer them with gradients, many collections side by side.
+"""
+
+import zlib
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+
+from ..arrays import rows_to_one
+from ..shape import Shape
+from .bank import Bank
+from .cues import Question
+from .hints import Hints
+from .pose import UNTURNED, Template, make_template, mirror_agreement, uprightness
+from .table import table_rows
+
+KEPT_ROWS = 3000  # in a model, whatever the size of the collection
+_GUIDES = 4  # seeded shapes that are scored first, unless the parts need more
+_SEEDS_SAY = 0.7  # of a shape with seeds of every part, against an example's 1
+_UPRIGHT, _SURELY_UPRIGHT = 0.5, 0.8
+_SCRAMBLE = np.array([37.1, 91.7, 53.3], np.float32)  # lots by place survive a renumbering
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    chances: np.ndarray  # (P, L)
+    confidence: np.ndarray  # (P,)
+    background: float = 0.0  # the log odds that there is one
+
+
+Found = TypeVar("Found")
+Asking = Generator[list[Question], list[Answer], Found]
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A shape with its annotation."""
+
+    owner: int
+    shape: Shape
+    hints: Hints
+    _rows: dict[bytes, np.ndarray] = field(default_factory=dict)  # by turn
+
+    def rows(self, turn: np.ndarray | None, axes: np.ndarray) -> np.ndarray:
+        key = b"" if turn is None else turn.tobytes()
+        if key not in self._rows:
+            self._rows[key] = table_rows(self.shape, turn, axes)
+        return self._rows[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """All that scoring one more shape needs."""
+
+    bank: Bank
+    template: Template
+    axes: np.ndarray  # of the image features, or empty
+    background: int | None
+
+    def question(self, member: Member, turn: np.ndarray | None) -> Question:
+        rows = member.rows(turn, self.axes)
+        facts = self.background, False, turn is not None, self.template.upright
+        return Question(member.owner, member.shape, member.hints, rows, self.bank, *facts)
+
+
+def owner_of(name: str) -> int:
+    """By name, so that a shape's sample does not change when others come or go."""
+    return zlib.crc32(name.encode(errors="surrogatepass"))
+
+
+def study(
+    members: list[Member], background: int | None, undecided: bool, axes: np.ndarray
+) -> Asking[tuple[Knowledge, dict[int, np.ndarray]]]:
+    """Learn from a collection. Also gives each shape's turn."""
+    say = _says(members, background)
+    guides = _guides(members, say)
+    shapes = [member.shape for member in members]
+    standing = uprightness(shapes)
+    upright = max(float(standing.mean()), 0.85 * mirror_agreement(shapes) ** 3)
+    upright *= upright >= _UPRIGHT
+    turns: dict[int, np.ndarray] = {m.owner: UNTURNED for m in members if upright}
+    answers = {m.owner: _as_labelled(m.hints) for m in members if m.hints.complete}
+
+    def banked(everyone: bool) -> Bank:
+        rows = [
+            _rows_of(m, m.rows(turns.get(m.owner), axes), answers.get(m.owner), say[m.owner])
+            for m in members
+            if (m.owner in answers or m.hints.parts.any()) and (everyone or m.owner in turns)
+        ]
+        return Bank.joined(rows).sample(KEPT_ROWS)
+
+    def ask(known: Knowledge, undecided: bool) -> Asking[None]:
+        seeded = [guide for guide in guides if not guide.hints.complete]
+        asked = [known.question(guide, turns.get(guide.owner)) for guide in seeded]
+        found = yield [replace(question, undecided=undecided) for question in asked]
+        answers.update((guide.owner, answer) for guide, answer in zip(seeded, found, strict=True))
+
+    yield from ask(
+        Knowledge(banked(True), Template(np.zeros(0), upright), axes, background), undecided
+    )
+    if undecided:
+        odds = [answers[guide.owner].background for guide in guides]
+        if np.average(odds, weights=[say[guide.owner] ** 2 + 1e-6 for guide in guides]) < 0:
+            for owner, answer in answers.items():
+                chances = answer.chances * (np.arange(answer.chances.shape[1]) != background)
+                answers[owner] = replace(answer, chances=rows_to_one(chances))
+            background = None
+
+    parts = [answers[guide.owner].chances for guide in guides]
+    order = [members.index(guide) for guide in guides]
+    template = make_template([guide.shape for guide in guides], parts, standing[order], upright)
+    for guide, chances in zip(guides, parts, strict=True):
+        turns[guide.owner] = template.turn(guide.shape, chances)[0]
+    yield from ask(Knowledge(banked(False), template, axes, background), False)
+
+    others = [member for member in members if member not in guides]
+    found = yield from align(Knowledge(banked(False), template, axes, background), others)
+    for member, (turn, answer) in zip(others, found, strict=True):
+        turns[member.owner], answers[member.owner] = turn, answer
+    return Knowledge(banked(True), template, axes, background), turns
+
+
+def align(known: Knowledge, members: list[Member]) -> Asking[list[tuple[np.ndarray, Answer]]]:
+    """Score each shape in the turn that its parts suggest, or as it stands if that is surer."""
+    template = known.template
+    start = UNTURNED if template.upright > _SURELY_UPRIGHT else None
+    first = yield [known.question(member, start) for member in members]
+    tries, found = [], []
+    for i, (member, answer) in enumerate(zip(members, first, strict=True)):
+        turn = template.turn(member.shape, answer.chances)[0]
+        turns = [turn] if turn is UNTURNED or not template.upright else [turn, UNTURNED]
+        tries += [(i, turn) for turn in turns if turn is not start]
+        found.append([] if start is None else [(start, answer)])
+    again = yield [known.question(members[i], turn) for i, turn in tries]
+    for (i, turn), answer in zip(tries, again, strict=True):
+        found[i].append((turn, answer))
+    return [_surest(member, own) for member, own in zip(members, found, strict=True)]
+
+
+def _surest(member: Member, found: list[tuple[np.ndarray, Answer]]) -> tuple[np.ndarray, Answer]:
+    return max(found, key=lambda each: member.shape.patches.shares @ each[1].confidence)
+
+
+def obeying(hints: Hints, answer: Answer) -> Answer:
+    """With labelled patches as they were labelled."""
+    known = hints.labelled.any(axis=1)
+    chances = np.where(known[:, None], rows_to_one(hints.labelled), answer.chances)
+    return replace(answer, chances=chances, confidence=np.where(known, 1, answer.confidence))
+
+
+def _as_labelled(hints: Hints) -> Answer:
+    return Answer(rows_to_one(hints.labelled), np.ones(len(hints.labelled), np.float32))
+
+
+def _says(members: list[Member], background: int | None) -> dict[int, float]:
+    """How fully each shape is annotated: by its labelled area, or by the parts that it names."""
+    named = np.array([member.hints.parts for member in members])
+    named &= np.arange(named.shape[1]) != background
+    coverage = named.sum(axis=1) / named.any(axis=0).sum()
+    return {
+        m.owner: max(
+            float(m.shape.patches.shares @ m.hints.labelled.sum(axis=1)), _SEEDS_SAY * c**2
+        )
+        for m, c in zip(members, coverage, strict=True)
+    }
+
+
+def _guides(members: list[Member], say: dict[int, float]) -> list[Member]:
+    """The best annotated shapes, and any more that it takes to show every part."""
+    ranked = sorted(members, key=lambda m: (-say[m.owner], -m.hints.seeded.sum()))
+    guides: list[Member] = []
+    shown = np.zeros_like(ranked[0].hints.parts)
+    for member in ranked:
+        leads = len(guides) < _GUIDES and say[member.owner] > 0.75 * say[ranked[0].owner]
+        if leads or member.hints.complete or (member.hints.parts & ~shown).any():
+            guides.append(member)
+            shown |= member.hints.parts
+    return guides
+
+
+def _rows_of(member: Member, rows: np.ndarray, answer: Answer | None, say: float) -> Bank:
+    """A shape's result, or before it has one, its annotation."""
+    hints, count = member.hints, len(rows)
+    shares = member.shape.patches.shares * (hints.labelled.any(axis=1) | bool(answer))
+    answer = obeying(hints, answer or Answer(rows_to_one(hints.seeded * 1.0), np.ones(count)))
+    return Bank(
+        rows,
+        answer.chances.astype(np.float32),
+        hints.seeded,
+        shares,
+        answer.confidence.astype(np.float32),
+        np.full(count, say, np.float32),
+        np.full(count, member.owner),
+        1 - (member.shape.patches.centres @ _SCRAMBLE + member.owner % 997 / 997) % 1 * 0.999,
+    )

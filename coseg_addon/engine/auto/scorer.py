@@ -1,0 +1,55 @@
+"""The scorer with the weights that ship, answering questions."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from ..arrays import softmax
+from .cues import Cues, Question, gather_cues
+from .layers import Layers
+from .network import Scores, score
+from .rounds import Answer, Asking, Found, obeying
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+_UNCLAIMED_ODDS = 3.0  # in nats, for the whole surface
+
+
+@cache
+def fitted() -> Layers:
+    with np.load(WEIGHTS) as arrays:
+        return Layers(dict(arrays))
+
+
+def answer(question: Question) -> Answer:
+    cues = gather_cues(question)
+    found = answer_of(question, cues, score(fitted(), cues))
+    if not question.undecided:
+        return found
+    # Told that there is a background, the scorer finds little of one where the seeds leave none.
+    told = answer(replace(question, undecided=False))
+    unclaimed = float(cues.shares @ told.chances[:, question.background])
+    # The trace of the first answer fills the background's place, should there be none.
+    chances = 0.98 * told.chances + 0.02 * found.chances
+    return Answer(chances, told.confidence, found.background + _UNCLAIMED_ODDS * unclaimed)
+
+
+def answer_of(question: Question, cues: Cues, scores: Scores) -> Answer:
+    chances = np.zeros(question.hints.seeded.shape, np.float32)
+    chances[:, cues.parts] = softmax(scores.rounds[-1])
+    found = Answer(chances, expit(scores.confidence), float(scores.background))
+    return obeying(question.hints, found)
+
+
+def settle(
+    asking: Asking[Found], answer_all: Callable[[list[Question]], Iterable[Answer]]
+) -> Found:
+    try:
+        questions = next(asking)
+        while True:
+            questions = asking.send(list(answer_all(questions)))
+    except StopIteration as end:
+        return end.value

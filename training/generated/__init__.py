@@ -1,0 +1,1 @@
+"""Generated collections with known parts. Each function makes one shape of a `Kind`."""
