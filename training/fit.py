@@ -25,6 +25,7 @@ from .layers import FittedLayers
 _PATCHES_PER_STEP = 3600  # in each process; counting patches keeps the processes equally busy
 _DECAY = 0.1
 _EASY = 0.25  # an exercise with less loss than this is learned from only now and then
+_REFERENCES = 448  # half as many as the add-on takes, for speed
 _REPORT_STEPS = 200
 
 
@@ -136,7 +137,7 @@ def _practice(
             if exercise := next(fresh, None):
                 waiting.append((fresh, exercise))
         running, exercise = waiting.pop(random.integers(len(waiting)))
-        cues = gather_cues(exercise.question)
+        cues = gather_cues(exercise.question, _REFERENCES)
         scores = score(net, cues)
         yield _loss(exercise, cues, scores, record), len(cues.shares)
         plain = (each.detach().numpy() for each in (scores.confidence, scores.background))

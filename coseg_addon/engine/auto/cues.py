@@ -14,7 +14,7 @@ from .flow import hurdles
 from .hints import Hints
 from .table import FAMILIES, among, table_columns
 
-BANK_ROWS = 448  # of the other shapes, against which one shape is compared
+_REFERENCES = 900  # patches of the other shapes; with fewer, results waver from click to click
 _OWN_ROWS = 96  # of its own annotated patches
 _FAR = 20.0  # the path to a part that has no seed
 _UPRIGHTS = np.array(["place.boxed_z", "place.normal_z", "place.z_level", "place.z_slab"])
@@ -58,10 +58,10 @@ class Cues:
     mirrors: tuple[sparse.csr_matrix, ...]
 
 
-def gather_cues(question: Question) -> Cues:
+def gather_cues(question: Question, references: int = _REFERENCES) -> Cues:
     shape, hints, patches = question.shape, question.hints, question.shape.patches
     repeats, shares = shape.repeats, patches.shares
-    bank = question.bank.sample(BANK_ROWS, without=question.owner)
+    bank = question.bank.sample(references, without=question.owner)
     in_play = hints.parts | (question.bank.chances.any(axis=0))
     if question.background is not None:
         in_play[question.background] = True

@@ -15,7 +15,7 @@ from .network import Scores, score
 from .rounds import Answer, Asking, Found, obeying
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-_UNCLAIMED_ODDS = 3.0  # in nats, for the whole surface
+_UNCLAIMED_ODDS = 6.0  # in nats, for the whole surface
 
 
 @cache
@@ -27,11 +27,15 @@ def fitted() -> Layers:
 def answer(question: Question) -> Answer:
     cues = gather_cues(question)
     found = answer_of(question, cues, score(fitted(), cues))
+    # The scorer's estimate falls on any unfamiliar shape, and its chances hardly ever do.
+    found = replace(found, confidence=0.6 * found.confidence + 0.4 * found.chances.max(axis=1))
     if not question.undecided:
         return found
     # Told that there is a background, the scorer finds little of one where the seeds leave none.
     told = answer(replace(question, undecided=False))
     unclaimed = float(cues.shares @ told.chances[:, question.background])
+    # That counts as far as the user took pains: one click a part may just have missed its repeats.
+    unclaimed *= 1 - question.hints.parts.sum() / max(question.hints.given.sum(), 1)
     # The trace of the first answer fills the background's place, should there be none.
     chances = 0.98 * told.chances + 0.02 * found.chances
     return Answer(chances, told.confidence, found.background + _UNCLAIMED_ODDS * unclaimed)
