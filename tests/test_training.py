@@ -56,7 +56,7 @@ def test_the_add_on_computes_what_was_fitted(net, cues):
     assert ours.confidence == pytest.approx(net.numbers(theirs.confidence), abs=0.02)
 
 
-@pytest.mark.parametrize("name", ["links.out.bias", "metric.scale", "place.scales", "twin.scales"])
+@pytest.mark.parametrize("name", ["links.out.bias", "metric.scale", "place.scales", "twin"])
 def test_gradients_through_diffusion_solving_and_matching_are_right(net, cues, name):
     weight = net.parameters[name]
     score(net, cues).rounds[1].sin().mean().backward()
