@@ -38,6 +38,9 @@ class FittedLayers(Layers):
             self.parameters[name] = self.array(first()).requires_grad_()
         return self.parameters[name]
 
+    def times(self, left: Array, right: Array) -> Array:
+        return left @ right
+
     def dense(self, name: str, inputs: Array, width: int, gain: float = 1) -> Array:
         def first() -> np.ndarray:
             random = np.random.default_rng([self._seed, zlib.crc32(name.encode())])

@@ -30,8 +30,14 @@ class Layers:
         """`first` gives the value from which a fit starts."""
         return self.weights[name]
 
+    def times(self, left: Array, right: Array) -> Array:
+        """Matrices, or stacks of them, by SciPy's BLAS: Blender's NumPy may have none."""
+        if left.ndim > 2:
+            return np.stack([self.times(*pair) for pair in zip(left, right, strict=True)])
+        return linalg.blas.sgemm(1, right.T, left.T).T
+
     def dense(self, name: str, inputs: Array, width: int, gain: float = 1) -> Array:
-        flat = inputs.reshape(-1, inputs.shape[-1]) @ self.weights[name]
+        flat = self.times(inputs.reshape(-1, inputs.shape[-1]), self.weights[name])
         flat += self.weights[f"{name}.bias"]
         return flat.reshape(*inputs.shape[:-1], width)
 

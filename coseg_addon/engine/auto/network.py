@@ -94,7 +94,7 @@ def _likeness(net: Layers, keys: Array, others: Array) -> Array:
     one = net.array(np.ones(1))
     left = net.join(keys, (keys * keys).sum(-1)[..., None] + 1, one)
     right = net.join(-2 * others, one, (others * others).sum(-1)[..., None])
-    return net.falloff(left @ net.xp.swapaxes(right, -1, -2))
+    return net.falloff(net.times(left, net.xp.swapaxes(right, -1, -2)))
 
 
 def _match(net: Layers, cues: Cues, forms: Array) -> tuple[Array, Array]:
@@ -137,7 +137,7 @@ def _match(net: Layers, cues: Cues, forms: Array) -> tuple[Array, Array]:
     for each in likeness:
         # Each patch looks for its like among the references, and each reference on the shape.
         landing = votes / ((shares[None] @ each)[:, 0, :, None] + _TINY)
-        both = (each @ net.join(votes, landing)).reshape(len(each), count, 2, 4, parts)
+        both = net.times(each, net.join(votes, landing)).reshape(len(each), count, 2, 4, parts)
         density, landed = both[:, :, 0] + _TINY, both[:, :, 1]
         found += [
             xp.log(density) / 12 + 1,
@@ -209,7 +209,7 @@ def _routes(net: Layers, cues: Cues, forms: Array, looks: Array) -> tuple[_Route
     alike = _likeness(net, keys, keys)
     roots = net.array(np.sqrt(cues.shares)[:, None])
     totals = alike @ roots + _TINY
-    means.append(lambda values: alike @ (values * roots) / totals)
+    means.append(lambda values: net.times(alike, values * roots) / totals)
     widths = [1] * len(means) + [len(cues.mirrors), len(cues.groups)]
     return _Routes(diffusions, [*means, mirror, pooled], widths), patches
 
