@@ -1,4 +1,4 @@
-"""Fit the scorer on folders of labelled models and on generated ones, and write its weights."""
+"""Fit the networks on folders of labelled models and on generated ones, and write their weights."""
 
 import argparse
 import os
@@ -9,13 +9,14 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads: there is a proce
 
 import numpy as np
 
-from coseg_addon.engine.auto.scorer import WEIGHTS
+from coseg_addon.engine.auto import scorer
+from coseg_addon.engine.descriptors import motifs
 
 from . import corpus
-from .fit import Corpus, Stage, fit
+from .fit import Corpus, fit_scorer
+from .reader import fit_reader
 
-_LABEL_ODDS = 0.25  # of printed labels against all else, in the closing stage
-_GENERATED_SHARE = 0.5  # of the episodes
+_GENERATED_SHARE, _PRINTED_SHARE = 0.38, 0.24  # of the episodes
 
 
 def main() -> None:
@@ -35,36 +36,39 @@ def main() -> None:
         help="to test on them afterwards",
     )
     add("--generated", type=int, default=900, metavar="N", help="how many collections to generate")
-    add("--steps", type=int, default=3200)
+    add("--steps", type=int, default=3200, help="of the scorer")
+    add("--reader", type=int, default=0, metavar="STEPS", help="first fit the reader of motifs")
+    add("--start", type=Path, metavar="FILE", help="the scorer's weights to go on from")
+    add("--vision", type=Path, metavar="DIR", help="the weights of the image features")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, default=2, help="processes; the weights depend on their number")
     add("--cache", type=Path, default=Path("build/corpus"), help="keeps the analysed models")
-    add("--out", type=Path, default=WEIGHTS)
+    add("--out", type=Path, default=scorer.WEIGHTS)
     arguments = parser.parse_args()
 
-    recipes = list(corpus.recipes(arguments.sets, arguments.generated, arguments.seed))
+    seed, jobs, cache = arguments.seed, arguments.jobs, arguments.cache
+    if arguments.reader:
+        fit_reader(
+            max(arguments.reader * 8 // 25, 2), arguments.reader, seed, jobs, cache, motifs.WEIGHTS
+        )
+    recipes = list(corpus.recipes(arguments.sets, arguments.generated, seed))
     recipes = [r for r in recipes if r.source.partition("/")[2] not in arguments.leave_out]
-    labels = corpus.label_recipes(arguments.generated, arguments.seed)
-    corpus.prepare(recipes + labels, arguments.cache, arguments.jobs)
-    collections = [corpus.load(recipe, arguments.cache) for recipe in recipes + labels]
-    odds = _odds(recipes, collections[: len(recipes)])
-    closing_odds = np.r_[odds, np.full(len(labels), _LABEL_ODDS) / len(labels)]
-    closing = Corpus(collections, closing_odds / closing_odds.sum())
-    for stage in (
-        Stage(Corpus(collections[: len(recipes)], odds), arguments.steps, 2e-3, 400),
-        Stage(closing, max(arguments.steps // 10, 1), 5e-4, 80, arguments.out),
-    ):
-        fit(stage, arguments.jobs, arguments.seed, arguments.out)
+    corpus.prepare(recipes, cache, jobs, arguments.vision)
+    collections = [corpus.load(recipe, cache) for recipe in recipes]
+    drawn = Corpus(collections, _odds(recipes, collections))
+    fit_scorer(drawn, arguments.steps, seed, jobs, arguments.out, arguments.start)
 
 
 def _odds(recipes: list[corpus.Recipe], collections: list[list[corpus.Sample]]) -> np.ndarray:
     """A real folder counts by a root of its size, and twice if it is one collection."""
-    generated = np.array([not recipe.paths for recipe in recipes])
     shapes = Counter(r.source for r, own in zip(recipes, collections, strict=True) for _ in own)
     alike = Counter((recipe.source, recipe.varied) for recipe in recipes)
-    odds = np.array([shapes[r.source] ** 0.75 / alike[r.source, r.varied] for r in recipes])
-    odds *= (1 - _GENERATED_SHARE) / (odds[~generated].sum() + 1e-9)
-    odds[generated] = _GENERATED_SHARE / max(generated.sum(), 1)
+    odds = np.array(
+        [shapes[r.source] ** 0.75 / alike[r.source, r.varied] if r.paths else 1 for r in recipes]
+    )
+    kinds = np.array([2 if recipe.printed else int(not recipe.paths) for recipe in recipes])
+    shares = np.array([1 - _GENERATED_SHARE - _PRINTED_SHARE, _GENERATED_SHARE, _PRINTED_SHARE])
+    odds = odds * shares[kinds] / np.bincount(kinds, odds)[kinds]
     return odds / odds.sum()
 
 

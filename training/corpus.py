@@ -5,24 +5,27 @@ import zlib
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from coseg_addon.engine import Shape, analyse
-from coseg_addon.engine.arrays import tally
+from coseg_addon.engine import Settings, Shape, analyse
+from coseg_addon.engine.arrays import group_sum, rows_to_one, tally
+from coseg_addon.engine.cells import texel_cells
+from coseg_addon.engine.fields import MOTIFS
 
 from .generated.figures import animal, person
 from .generated.furniture import furniture
 from .generated.kind import Kind
 from .generated.machines import machine
-from .generated.packages import labelled, package
 from .models import Labelled, collections_in, read_model
+from .printing.packages import package
 from .variants import cut_up, deformed, remeshed, repainted, unpainted
 
-# Each generator's share of the generated collections.
-GENERATORS = {person: 0.2, animal: 0.25, machine: 0.35, furniture: 0.11, package: 0.09}
-PRINTERS = (package, labelled)
+# Each generator's number of collections, as a share of `--generated`.
+GENERATORS = {person: 0.2, animal: 0.25, machine: 0.35, furniture: 0.11, package: 0.33}
+_VISION_PRINTED, _VISION_OTHER = 0.33, 0.04  # the shares of the collections with image features
 _MOST_SHAPES = 40  # of one real collection
 _COLLECTIONS_PER_KIT = 20
 _VARIANTS_PLAIN, _VARIANTS_COLOURED = 5, 16  # coloured models are rarer, and more like users' own
@@ -32,6 +35,7 @@ _VARIANTS_PLAIN, _VARIANTS_COLOURED = 5, 16  # coloured models are rarer, and mo
 class Sample:
     shape: Shape  # without its mesh, cells and distances
     truth: np.ndarray  # (P, parts) the share of each patch that each part has
+    motifs: np.ndarray | None = None  # (P, columns) the true values of that family
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,15 @@ class Recipe:
     seed: int
     paths: tuple[Path, ...] = ()
     varied: bool = True
+
+    @property
+    def printed(self) -> bool:
+        return self.source.endswith(package.__name__)
+
+    @property
+    def wants_vision(self) -> bool:
+        share = _VISION_PRINTED if self.printed else _VISION_OTHER
+        return self.varied and Kind(self.seed).usual("vision") < share
 
     def file_in(self, cache: Path) -> Path:
         return cache / f"{self.source.replace('/', '-')}-{self.seed}.pickle"
@@ -72,18 +85,12 @@ def recipes(sets: list[Path], generated: int, seed: int) -> Iterator[Recipe]:
             yield Recipe(source, int(random.integers(2**31)), some(paths, 4))
 
 
-def label_recipes(generated: int, seed: int) -> list[Recipe]:
-    """Printed labels, for the closing stage of the fit."""
-    seeds = (zlib.crc32(f"{seed} label {number}".encode()) for number in range(generated // 15))
-    return [Recipe(f"generated/{labelled.__name__}", own) for own in seeds]
-
-
-def prepare(wanted: list[Recipe], cache: Path, jobs: int) -> None:
-    """Analyse what the cache lacks."""
+def prepare(wanted: list[Recipe], cache: Path, jobs: int, vision: Path | None) -> None:
+    """Analyse what the cache lacks. `vision` holds the weights of the image features."""
     cache.mkdir(parents=True, exist_ok=True)
     missing = [recipe for recipe in wanted if not recipe.file_in(cache).exists()]
     with ProcessPoolExecutor(jobs) as pool:
-        for done, _ in enumerate(pool.map(_store, missing, [cache] * len(missing)), 1):
+        for done, _ in enumerate(pool.map(partial(_store, cache, vision), missing), 1):
             if done % 50 == 0:
                 print(f"Analysed {done} of {len(missing)} collections", flush=True)
 
@@ -92,27 +99,44 @@ def load(recipe: Recipe, cache: Path) -> list[Sample]:
     return pickle.loads(recipe.file_in(cache).read_bytes())
 
 
-def sample_of(model: Labelled, parts: int) -> Sample:
-    shape = analyse(model.mesh)
-    cells, patches = shape.cells, shape.patches
-    areas = tally(patches.of_cell, model.labels[cells.source], cells.areas, (len(patches), parts))
+def sample_of(model: Labelled, parts: int, vision: Path | None = None) -> Sample:
+    shape = analyse(model.mesh, Settings(vision=vision))
+    cells, patches, motifs = shape.cells, shape.patches, None
+    size = len(patches), parts
+    areas = tally(patches.of_cell, model.labels[cells.source], cells.areas, size)
+    if (
+        model.texels is not None
+    ):  # print lies within triangles, so they count only where it has none
+        under = texel_cells(model.mesh, cells.grids)
+        owners, (own, kinds, on_label) = (
+            patches.of_cell[under[under >= 0]],
+            model.texels[:, under >= 0],
+        )
+        areas = tally(owners, own, None, size) + 0.01 * rows_to_one(areas)
+        motifs = group_sum(owners, np.c_[np.eye(len(MOTIFS))[kinds], on_label], len(patches))
+        motifs = (motifs / np.maximum(np.bincount(owners, None, len(patches)), 1)[:, None]).astype(
+            np.float32
+        )
     light = replace(patches, of_cell=None, geodesics=None)  # type: ignore[arg-type]
     shape = replace(shape, mesh=None, cells=None, patches=light)  # type: ignore[arg-type]
-    return Sample(shape, (areas / areas.sum(axis=1, keepdims=True)).astype(np.float32))
+    return Sample(shape, rows_to_one(areas).astype(np.float32), motifs)
 
 
-def _store(recipe: Recipe, cache: Path) -> None:
+def _store(cache: Path, vision: Path | None, recipe: Recipe) -> None:
     models = list(_models(recipe))
-    parts = max(model.labels.max() for model in models) + 1
+    parts = 1 + int(max((m.labels if m.texels is None else m.texels[0]).max() for m in models))
+    parts = max(parts, *(model.labels.max() + 1 for model in models))
+    if not recipe.wants_vision:
+        vision = None
     draft = recipe.file_in(cache).with_suffix(".partial")
-    draft.write_bytes(pickle.dumps([sample_of(model, parts) for model in models]))
+    draft.write_bytes(pickle.dumps([sample_of(model, parts, vision) for model in models]))
     draft.replace(recipe.file_in(cache))
 
 
 def _models(recipe: Recipe) -> Iterator[Labelled]:
     kind = Kind(recipe.seed)
     if not recipe.paths:
-        generator = next(g for g in (*GENERATORS, *PRINTERS) if recipe.source.endswith(g.__name__))
+        generator = next(g for g in GENERATORS if recipe.source.endswith(g.__name__))
         for _ in range(3 + (kind.usual("shapes") < 0.25)):
             model = generator(kind)
             yield model if model.mesh.texture else _varied(kind, model)

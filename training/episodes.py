@@ -7,18 +7,19 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from coseg_addon.engine import Shape
-from coseg_addon.engine.arrays import norm
+from coseg_addon.engine.arrays import norm, rows_to_one
 from coseg_addon.engine.auto.cues import Question
 from coseg_addon.engine.auto.hints import Hints
 from coseg_addon.engine.auto.rounds import Answer, Asking, Found, Member, study
-from coseg_addon.engine.auto.table import NO_VISION
+from coseg_addon.engine.auto.table import NO_VISION, vision_axes
 
 from .corpus import Sample
 from .user import correction, seeds_for, strokes_from, wanted_parts, whim
 
 TASKS = {"alone": 0.3, "one": 0.3, "several": 0.22, "examples": 0.13, "partial": 0.05}
+_MISREADING = 2.0  # the largest deviation of the errors in motifs, in nats
 _WHIMS = 0.25  # of the episodes that have a shape without annotation
-_BACKGROUND, _PRINTED_BACKGROUND = 0.38, 0.75  # the shares of the episodes that leave one
+_BACKGROUND, _PRINTED_BACKGROUND = 0.38, 0.85  # the shares of the episodes that leave one
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,8 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
     lone = task == "alone" or (task == "partial" and random.random() < 0.6)
     count = 1 if lone else random.choice([2, 3, 3, 3, 4, 5])
     samples = [samples[i] for i in random.permutation(len(samples))[:count]]
-    chance = _PRINTED_BACKGROUND if samples[0].shape.features["print"].any() else _BACKGROUND
+    printed = samples[0].motifs is not None and samples[0].motifs[:, 0].mean() < 0.9
+    chance = _PRINTED_BACKGROUND if printed else _BACKGROUND
     truths = wanted_parts(samples, task != "examples" and random.random() < chance, random)
     hints = _annotate(task, samples, truths, random)
     # A part that nobody named is as good as background.
@@ -54,7 +56,9 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
         i = random.choice(bare)
         truths[i], *click = whim(samples[i].shape.patches, truths[i], np.flatnonzero(named), random)
         hints[i].seeded[tuple(click)] = True
-    shapes = _turned([sample.shape for sample in samples], random)
+    shapes = _turned([_misread(sample.shape, random) for sample in samples], random)
+    sees = "vision" in shapes[0].features and random.random() < 0.8
+    axes = vision_axes(shapes) if sees else NO_VISION
     owners = random.integers(2**31, size=len(shapes)).tolist()
     truth_of = dict(zip(owners, truths, strict=True))
 
@@ -66,7 +70,7 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
         owner, bank = question.owner, question.bank
         key = owner, question.undecided, hash(question.rows.tobytes())
         if key not in answered or bank.shares[bank.owners != owner].any():
-            facts = task + stage, leaves, right.get(owner)
+            facts = "print " * printed + task + stage, leaves, right.get(owner)
             answered[key] = yield Exercise(question, truth_of[owner], *facts)
         return answered[key]
 
@@ -88,7 +92,7 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
         members = [Member(*each) for each in zip(owners, shapes, hints, strict=True)]
         undecided = task != "examples" and not any(own.parts[-1] for own in hints)
         undecided &= random.random() < (0.4 if run else 0.9)
-        asking = study(members, last if leaves or undecided else None, undecided, NO_VISION)
+        asking = study(members, last if leaves or undecided else None, undecided, axes)
         known, turns = yield from exercises(asking)
         corrects = random.random() < (0.35 if task in ("several", "examples") else 0.7)
         for i, member in enumerate(members):
@@ -99,7 +103,7 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
             right[member.owner] = truths[i][range(len(truths[i])), answer.chances.argmax(axis=1)]
             if corrects:
                 hints[i] = _corrected(member, truths[i], answer, random)
-        if random.random() < 0.1 and task != "alone":
+        if random.random() < 0.1 and task != "alone" and not sees:
             nothing = np.zeros((len(stranger.truth), last + 1), np.float32)
             alien = Member(-1, stranger.shape, Hints(nothing > 0, nothing))
             yield Exercise(known.question(alien, np.eye(3)), nothing, "stranger", leaves)
@@ -154,6 +158,24 @@ def _corrected(
         seeded[patch, part] = True
         found = np.where(region, truth.argmax(axis=1), found)
     return replace(member.hints, seeded=seeded)
+
+
+def _misread(shape: Shape, random: np.random.Generator) -> Shape:
+    """Real print is read less surely, and more often wrongly, than generated print."""
+    found = shape.features["motif"]
+    if not found.any():
+        return shape
+    waves = np.sin(
+        shape.patches.centres @ random.normal(size=(3, 24)) * 3 + random.uniform(0, 7, 24)
+    )
+    errors = waves @ random.normal(size=(24, found.shape[1])) / 3.5 + 0.5 * random.normal(
+        size=found.shape[1]
+    )
+    factors, power = np.exp(errors * random.uniform(0, _MISREADING)), random.uniform(0.6, 1)
+    kinds = rows_to_one(found[:, :-1] ** power * factors[:, :-1])
+    label = rows_to_one(np.c_[found[:, -1] * factors[:, -1], np.abs(1 - found[:, -1])] ** power)
+    motif = np.c_[kinds, label[:, 0]].astype(np.float32)
+    return replace(shape, features=shape.features | {"motif": motif})
 
 
 def _turned(shapes: list[Shape], random: np.random.Generator) -> list[Shape]:

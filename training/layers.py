@@ -1,7 +1,8 @@
-"""The scorer's operations on PyTorch, which makes each weight when it is first asked for."""
+"""The networks' operations on PyTorch, which makes each weight when it is first asked for."""
 
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import torch
 from scipy import sparse
 from torch.nn import functional
 
-from coseg_addon.engine.auto.layers import Array, Layers, Operator
+from coseg_addon.engine.layers import Array, Layers, Operator
 
 _DROPOUT = 0.2
 
@@ -24,8 +25,16 @@ class FittedLayers(Layers):
 
     def load(self, weights: dict[str, np.ndarray]) -> None:
         self.weights = {name: own for name, own in weights.items() if name.startswith("input.")}
-        for name in weights.keys() - self.weights.keys():
+        for name in self.parameters:
             self.parameters[name] = self.array(weights[name].copy()).requires_grad_()
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **self.weights, **{n: self.numbers(w) for n, w in self.parameters.items()})
+
+    def slope(self, loss: torch.Tensor) -> torch.Tensor:
+        """The gradient of all weights, as one vector."""
+        found = torch.autograd.grad(loss, list(self.parameters.values()), materialize_grads=True)
+        return torch.cat([each.reshape(-1) for each in found]).nan_to_num_(0, 0, 0)
 
     def array(self, values: np.ndarray) -> Array:
         return torch.from_numpy(np.ascontiguousarray(values, np.float32))
@@ -42,12 +51,21 @@ class FittedLayers(Layers):
         return left @ right
 
     def dense(self, name: str, inputs: Array, width: int, gain: float = 1) -> Array:
+        matrix, bias = self._affine(name, inputs.shape[-1], width, gain)
+        return functional.linear(inputs, matrix.T, bias)
+
+    def convolution(self, name: str, images: Array, gain: float = 1) -> Array:
+        width = images.shape[-1]
+        matrix, bias = self._affine(name, 9 * width, width, gain)
+        kernel = matrix.reshape(3, 3, width, width).permute(3, 2, 0, 1)
+        return functional.conv2d(images.permute(0, 3, 1, 2), kernel, bias, 1, 1).permute(0, 2, 3, 1)
+
+    def _affine(self, name: str, inputs: int, width: int, gain: float) -> tuple[Array, Array]:
         def first() -> np.ndarray:
             random = np.random.default_rng([self._seed, zlib.crc32(name.encode())])
-            return random.normal(size=(inputs.shape[-1], width)) * gain / inputs.shape[-1] ** 0.5
+            return random.normal(size=(inputs, width)) * gain / inputs**0.5
 
-        bias = self.weight(f"{name}.bias", lambda: np.zeros(width))
-        return functional.linear(inputs, self.weight(name, first).T, bias)
+        return self.weight(name, first), self.weight(f"{name}.bias", lambda: np.zeros(width))
 
     def split(self, values: Array, sizes: list[int]) -> list[Array]:
         return list(values.split(sizes))

@@ -16,6 +16,7 @@ class Labelled:
     mesh: Mesh
     labels: np.ndarray  # (T,) each triangle's part; the numbers hold across a collection
     zones: np.ndarray | None = None  # (T,) finer regions, which paint may follow
+    texels: np.ndarray | None = None  # (3, H, W) each texel's part, motif, and if it is on a label
 
 
 def collections_in(folder: Path) -> list[list[Path]]:

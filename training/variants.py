@@ -3,17 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from coseg_addon.engine import Mesh, Texture
-from coseg_addon.engine.arrays import components, squared_distances, unit
+from coseg_addon.engine import Mesh
+from coseg_addon.engine.arrays import components, squared_distances
 
 from .decimation import decimated
 from .generated.kind import Kind
 from .models import Labelled
-
-_TILE = 96  # texels
+from .printing.textures import textured
 
 
 def deformed(kind: Kind, model: Labelled) -> Labelled:
@@ -54,7 +52,7 @@ def unpainted(model: Labelled) -> Labelled:
     return replace(model, mesh=Mesh(model.mesh.vertices, model.mesh.triangles))
 
 
-def repainted(kind: Kind, model: Labelled, textured: bool) -> Labelled:
+def repainted(kind: Kind, model: Labelled, with_texture: bool) -> Labelled:
     """Colours that follow the parts more or less, and that shapes share more or less."""
     mesh, count = model.mesh, model.labels.max() + 1
     stray = [(kind.usual(f"own colour {i}") < kind.usual("own colours")) for i in range(count)]
@@ -77,12 +75,11 @@ def repainted(kind: Kind, model: Labelled, textured: bool) -> Labelled:
         )
         palette += [kind.colour("", 1) for _ in range(5)]
     paints %= 16
-    if textured:
-        painted = Mesh(mesh.vertices, mesh.triangles, texture=_texture(kind, mesh, paints, palette))
-    else:
-        materials = paints if kind.has("materials", 0.5) else None
-        painted = Mesh(mesh.vertices, mesh.triangles, None, np.array(palette)[paints], materials)
-    return replace(model, mesh=painted)
+    colours = np.array(palette)[paints]
+    if with_texture:
+        return textured(kind, model, colours)
+    materials = paints if kind.has("materials", 0.5) else None
+    return replace(model, mesh=Mesh(mesh.vertices, mesh.triangles, None, colours, materials))
 
 
 def _normalised(mesh: Mesh) -> np.ndarray:
@@ -105,26 +102,3 @@ def _zones(kind: Kind, model: Labelled, name: str, count: int) -> np.ndarray:
     areas = model.mesh.triangle_areas()
     sites = centres[kind.random.choice(len(centres), count, p=areas / areas.sum())]
     return squared_distances(centres, sites).argmin(axis=1)
-
-
-def _texture(kind: Kind, mesh: Mesh, paints: np.ndarray, palette: list[np.ndarray]) -> Texture:
-    """A tile of stains and marks for each paint, projected from the side.
-
-    No texel is assigned to a triangle, so only colour is read from it, and no print.
-    """
-    random, tiles = kind.random, []
-    for colour in palette[:16]:
-        stains = sum(ndimage.zoom(random.normal(size=(n, n)), _TILE / n, order=1) for n in (6, 24))
-        tile = colour * (1 + kind.size("stains", 0.01, 0.2) * np.asarray(stains)[..., None])
-        for _ in range(random.poisson(kind.size("marks", 0.5, 15))):
-            (x, y), (w, h) = random.integers(_TILE, size=2), np.exp(random.uniform(0, 3.3, 2))
-            tile[y : y + int(h), x : x + int(w)] = kind.colour("", 1)
-        tiles.append(tile)
-    image = (np.vstack(tiles).clip(0, 1) * 255).astype(np.uint8)
-    points = _normalised(mesh)
-    points[:, 0] = np.abs(points[:, 0])
-    flat = points @ unit(np.array([(1, 1.0, 0), (0.3, 0, 1)])).T
-    uv = ((flat - flat.min(axis=0)) / (np.ptp(flat, axis=0) + 1e-9) * 0.98 + 0.01)[mesh.triangles]
-    uv[:, :, 1] = (uv[:, :, 1] + paints[:, None]) / len(tiles)
-    nowhere = np.full(image.shape[:2], -1, np.int32)
-    return Texture(image, nowhere, np.zeros((*nowhere.shape, 2), np.float16), uv.astype(np.float32))

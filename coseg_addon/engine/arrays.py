@@ -135,3 +135,11 @@ def sample(weights: np.ndarray, count: int) -> np.ndarray:
     """Indices in proportion to their weights, evenly spaced instead of random."""
     reach = np.cumsum(weights, dtype=float)
     return np.searchsorted(reach, (np.arange(count) + 0.5) / count * reach[-1])
+
+
+def laplacian(links: np.ndarray, conductance: np.ndarray, leak: np.ndarray) -> sparse.csc_matrix:
+    """Of diffusion along the links (E, 2), which leaks at each patch (P,)."""
+    (a, b), own, conductance = links.T, np.arange(len(leak)), conductance.astype(float)
+    diagonal = np.bincount(np.r_[a, b], np.tile(conductance, 2), len(own)) + leak + 1e-7
+    entries = np.r_[-conductance, -conductance, diagonal]
+    return sparse.csc_matrix((entries, (np.r_[a, b, own], np.r_[b, a, own])))

@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import CosegError
 
 VISION_AXES = 64
+MOTIFS = ("blank", "picture", "text", "headline", "logo", "table", "barcode")
 
 
 def _crossed(*words: str | Sequence[str]) -> tuple[str, ...]:
@@ -47,6 +48,7 @@ FIELDS = {
     "exposure": _crossed("sky zenith log_clearance open_sheet"),
     "colour": _crossed(_COLOUR),
     "print": _crossed(_PRINT),
+    "motif": (*MOTIFS, "label"),
     "radial": _crossed("distance outward"),
     "region": _crossed("small large", _EXTENT),
     "piece": _crossed(_EXTENT),

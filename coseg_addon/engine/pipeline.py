@@ -48,7 +48,7 @@ def analyse(mesh: Mesh, settings: Settings = DEFAULTS) -> Shape:
     surface = clean_surface(mesh)
     cells = divide(mesh, surface)
     patches = gather_patches(cells, method.assign(mesh, cells))
-    features = describe(mesh, cells, patches, surface.rays)
+    features = describe(mesh, cells, patches, surface)
     shape = _described(Shape(mesh, cells, patches, features, find_repeats(cells, patches)), method)
     if settings.vision:
         from .vision import image_features

@@ -17,7 +17,7 @@ Bone = IntEnum("Bone", "TRUNK HIPS NECK HEAD EAR ARM FOREARM HAND LEG SHIN FOOT 
 
 def person(kind: Kind) -> Labelled:
     stout, legs, head = (
-        kind.size("stout", 0.75, 1.6),
+        kind.size("stout", 0.65, 1.9),
         kind.size("legs", 0.45, 1.15),
         kind.size("head", 0.1, 0.15) * (kind.size("toon", 1.2, 2.6) if kind.has("big", 0.3) else 1),
     )
@@ -64,6 +64,8 @@ def person(kind: Kind) -> Labelled:
             tip = palm + 0.65 * hand * out + 1.5 * finger * Y
             own.append(limb(Bone.HAND, palm + finger * Y, tip, 0.08 * hand))
         solids += [solid.mirrored() for solid in own] if side else own
+    if kind.has("paunch", 0.12):
+        solids.append(limb(Bone.TRUNK, 0.1 * Z, 0.2 * Z, chest * kind.between("belly", 1.1, 1.8)))
     if kind.has("skirt", 0.15):
         solids.append(Solid(Bone.HIPS, 0.1 * Z, -0.25 * legs * Z, hips, hips * flat, X, 1.5))
     if kind.has("laden", 0.2):  # a cape or a pack
@@ -87,9 +89,12 @@ def animal(kind: Kind) -> Labelled:
     """Some kinds are one species; others mix beasts, birds and crawlers."""
     stray = 2.0 if kind.usual("menagerie") < 0.55 else 0.0
     bird, crawler = kind.has("bird", 0.25, stray), kind.has("crawler", 0.2, stray)
+    reared = not bird and not crawler and kind.has("reared", 0.15, stray)
     girth, length = kind.size("girth", 0.13, 0.3), kind.size("length", 0.2, 0.5) * (1 - 0.5 * bird)
     form = {"squareness": 8.0 if kind.has("blocky", 0.07) else kind.between("square", 2, 2.8)}
-    front = -length * Y + Z * kind.between("rear up", -0.03, 0.08 + 0.2 * bird)
+    front = (
+        -length * Y + Z * kind.between("rear up", -0.03, 0.08 + 0.2 * bird) + Z * reared * length
+    )
     rise = kind.between("rise", 0, 0.3 if crawler else 1.2)
     head = girth * kind.size("head", 0.4, 0.9)
     neck = front + (0.8 * girth + kind.size("neck", 0.05, 0.4)) * (
@@ -101,7 +106,7 @@ def animal(kind: Kind) -> Labelled:
         limb(Bone.NECK, front + 0.2 * girth * Z, neck, 1.15 * head, taper=0.65, **form),
         *_head(kind, neck - 0.4 * head * Y, head, kind.size("snout", 0.6, 2.2), form),
     ]
-    legs = kind.size("legs", 0.2, 0.8) * (0.6 if bird else 1)
+    legs = kind.size("legs", 0.2, 0.8) * (kind.size("bird legs", 0.3, 0.9) if bird else 1)
     thigh = girth * kind.size("thighs", 0.25, 0.6) * (0.45 if bird else 1)
     pairs = 1 if bird else 3 + kind.among("pairs", 2) if crawler and kind.has("many", 0.5) else 2
     for place in np.linspace(-1, 1, pairs) if pairs > 1 else [0.3]:
@@ -110,16 +115,25 @@ def animal(kind: Kind) -> Labelled:
         knee = hip + 0.55 * legs * unit(X + 0.3 * Z + 0.6 * place * Y if crawler else bend - Z)
         ankle = knee + 0.5 * legs * unit(0.5 * X * crawler - bend - Z)
         toe = ankle - 0.02 * Z - Y * thigh * kind.size("foot", 0.3, 1.6)
-        solids += both_sides(
-            [
-                limb(Bone.LEG, hip, knee, thigh * (0.6 if crawler else 1), 1.3, taper=0.5, **form),
-                limb(Bone.SHIN, knee, ankle, 0.5 * thigh, taper=0.8, **form),
-                limb(Bone.FOOT, ankle, toe, 0.55 * thigh, 0.7, **form),
-            ]
-        )
+        own = thigh * (0.45 if reared and place < 0 else 1)
+        if reared and place < 0:  # it holds its forelegs up
+            hip = front + X * girth * 0.7
+            knee = hip + 0.3 * legs * unit(X - Y * kind.between("reach", 0, 2) - 0.3 * Z)
+            ankle = 2 * knee - hip - 0.05 * Y
+            toe = ankle + 0.3 * (knee - hip)
+        leg = [
+            limb(Bone.LEG, hip, knee, own * (0.6 if crawler else 1), 1.3, taper=0.5, **form),
+            limb(Bone.SHIN, knee, ankle, 0.5 * own, taper=0.8, **form),
+            limb(Bone.FOOT, ankle, toe, 0.55 * own, 0.7, **form),
+        ]
+        for splay in np.linspace(-1, 1, 3 * (bird or kind.has("claws", 0.25))):
+            leg.append(
+                limb(Bone.FOOT, toe, toe + 1.3 * own * (splay * X - Y), 0.25 * own, taper=0.4)
+            )
+        solids += both_sides(leg)
     if kind.has("tail", 0.85):
         root = Y * (length + 0.7 * girth) + 0.3 * girth * Z
-        tail = (kind.size("tail length", 0.15, 1.3), girth * kind.size("tail girth", 0.1, 0.65))
+        tail = (kind.size("tail length", 0.08, 1.8), girth * kind.size("tail girth", 0.12, 0.85))
         lift, curl = kind.between("lift", -1, 0.6), kind.between("curl", -0.4, 0.4)
         fan = {"flat": 0.2} if bird else {}
         solids += _chain(
@@ -127,6 +141,9 @@ def animal(kind: Kind) -> Labelled:
         )
     if bird or kind.has("winged", 0.15, stray):
         solids += _wings(kind, front * 0.6 + X * girth * 0.7 + 0.5 * girth * Z, Y)
+    if kind.has("mane", 0.15):
+        crest = 1.1 * head * unit(Z + Y)
+        solids.append(limb(Bone.NECK, front + girth * Z, neck + crest, 0.2 * head, 3, loose=True))
     if kind.has("spines", 0.12):
         for place in np.linspace(-length, length, 6):
             spot = place * Y + girth * flat * 0.9 * Z
@@ -168,7 +185,7 @@ def _head(kind: Kind, middle: np.ndarray, size: float, snout: float, form: dict)
 
 def _wings(kind: Kind, root: np.ndarray, chord: np.ndarray) -> list[Solid]:
     out = X + Z * kind.between("wings up", -0.2, 0.6) - Y * kind.between("wings fore", -0.2, 0.3)
-    span, breadth = kind.size("span", 0.6, 1.8), kind.size("breadth", 0.12, 0.4)
+    span, breadth = kind.size("span", 0.6, 3), kind.size("breadth", 0.15, 0.6)
     root = root + 0.3 * breadth * chord
     return both_sides(
         _chain(Bone.WING, root, out, 0.2 * Y, span, breadth, 0.8, flat=0.07, side=chord)

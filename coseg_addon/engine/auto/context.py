@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import linalg
 
-from ..arrays import dot, group_mean, norm, rows_to_one, unit
+from ..arrays import dot, group_mean, laplacian, norm, rows_to_one, unit
 from ..shape import Shape
-from .flow import hurdles, laplacian
+from .flow import hurdles
 
 CONTEXT = ("region", "piece", "swatch", "radial", "around", "standout")
 REGION_SPREADS = (0.0025, 0.04)  # diffusion times, as shares of the area

@@ -12,7 +12,7 @@ from ..shape import Shape
 from .bank import Bank
 from .flow import hurdles
 from .hints import Hints
-from .table import FAMILIES, among, table_columns
+from .table import FAMILIES, FORM, among, table_columns
 
 _REFERENCES = 900  # patches of the other shapes; with fewer, results waver from click to click
 _OWN_ROWS = 96  # of its own annotated patches
@@ -161,7 +161,7 @@ def _column_cues(
     kinds = [
         ("place",),
         ("colour",),
-        ("print", "around", "standout", "vision"),
+        ("print", "around", "standout", "motif", "vision"),
         ("piece", "swatch"),
     ]
     overall = [question.upright, np.log(shapes.max() + 1).clip(0, 1.5), bank.shares.any()]
@@ -265,6 +265,6 @@ def _link_cues(shape: Shape, heights: np.ndarray) -> np.ndarray:
 
 
 def embedded_columns() -> np.ndarray:
-    """The descriptors that mean the same in every collection: form, but no hue and no place."""
-    names = column_names(*FAMILIES[: FAMILIES.index("colour") + 1])
+    """The descriptors that mean the same in every collection: all but hue and place."""
+    names = column_names(*FORM, "colour", "print", "motif")
     return names[~np.isin(names, ["colour.a", "colour.b"])]

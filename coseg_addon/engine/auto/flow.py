@@ -1,7 +1,6 @@
-"""Where labels should stop on one shape's patches, and how heat flows between them."""
+"""Where labels should stop on one shape's patches."""
 
 import numpy as np
-from scipy import sparse
 
 from ..arrays import dot, unit
 from ..shape import Shape
@@ -24,11 +23,3 @@ def hurdles(shape: Shape) -> np.ndarray:
     )
     looks = 1.5 * np.minimum(patches.contrast / 20, 1) + patches.material_change
     return np.where(patches.loose, 4, form) + looks
-
-
-def laplacian(links: np.ndarray, conductance: np.ndarray, leak: np.ndarray) -> sparse.csc_matrix:
-    """Of diffusion along the links (E, 2), which leaks at each patch (P,)."""
-    (a, b), own, conductance = links.T, np.arange(len(leak)), conductance.astype(float)
-    diagonal = np.bincount(np.r_[a, b], np.tile(conductance, 2), len(own)) + leak + 1e-7
-    entries = np.r_[-conductance, -conductance, diagonal]
-    return sparse.csc_matrix((entries, (np.r_[a, b, own], np.r_[b, a, own])))

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import rows_to_one
-from ..fields import find_columns
+from ..fields import FIELDS, find_columns
+from ..layers import Array, Layers, Operator
 from .cues import Cues
-from .layers import Array, Layers, Operator
 from .table import among, table_columns
 
 _HEADS, _KEY = 4, 16  # fitted metrics, and the width of each one's embedding
@@ -107,13 +107,14 @@ def _match(net: Layers, cues: Cues, forms: Array) -> tuple[Array, Array]:
 
     surface = among(cues.vision, "colour", "print", "vision")
     prints = cues.standard[:, surface] * np.sqrt(rows_to_one(cues.prior[surface]))
-    looks = net.array(np.c_[columns(cues.rows, "colour")[:, :3] / 40, prints])
+    looks = np.c_[columns(cues.rows, "colour")[:, :3] / 40, prints, columns(cues.rows, "motif")]
+    looks = net.array(looks)
     places = net.array(columns(cues.rows, "place"))
     first = np.log([[0.02], [0.1], [0.25], [0.03]]).repeat(places.shape[1], axis=1)
     place_scales = xp.exp(net.weight("place.scales", lambda: first))
-    first_looks = np.log([[0.05, 0.03], [0.1, 0.03], [0.05, 0.03], [0.8, 0.3]])
+    first_looks = np.log([[0.05, 0.03, 0.1], [0.1, 0.03, 0.5], [0.05, 0.03, 0.1], [0.8, 0.3, 0.3]])
     look_scales = xp.exp(net.weight("look.scales", lambda: first_looks))
-    look_scales = look_scales[:, (np.arange(looks.shape[1]) >= 3) * 1]
+    look_scales = look_scales[:, _kinds_of_look(looks)]
     keys = 0.12 * net.dense("keys", forms, _HEADS * _KEY).reshape(-1, _HEADS, _KEY)
     keys = net.join(
         xp.swapaxes(keys, 0, 1), places * place_scales[:, None], looks * look_scales[:, None]
@@ -147,6 +148,11 @@ def _match(net: Layers, cues: Cues, forms: Array) -> tuple[Array, Array]:
     found = xp.moveaxis(xp.concatenate(found, 0), 0, -2).reshape(count, -1, parts)
     fitted = net.join(fitted[..., None], (fitted - xp.amax(fitted, 1)[:, None])[..., None])
     return net.join(xp.swapaxes(found, 1, 2), 3 * fitted), looks
+
+
+def _kinds_of_look(looks: Array) -> np.ndarray:
+    """For each column: 0 for colour, 1 for the kind of surface, 2 for motifs."""
+    return np.digitize(range(looks.shape[1]), [3, looks.shape[1] - len(FIELDS["motif"])])
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,10 +207,10 @@ def _routes(net: Layers, cues: Cues, forms: Array, looks: Array) -> tuple[_Route
         patches + net.mlp("context", net.join(patches, *heard), 96, _PATCH, 0.5)
     )
 
-    scales = xp.exp(net.weight("twin.scales", lambda: np.log([0.3, 0.1])))
+    scales = xp.exp(net.weight("twin.scales", lambda: np.log([0.3, 0.1, 0.3])))
     keys = net.join(
         0.15 * net.dense("twin", patches, _KEY),
-        looks * scales[(np.arange(looks.shape[1]) >= 3) * 1],
+        looks * scales[_kinds_of_look(looks)],
     )
     alike = _likeness(net, keys, keys)
     roots = net.array(np.sqrt(cues.shares)[:, None])

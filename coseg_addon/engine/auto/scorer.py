@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
 from ..arrays import softmax
+from ..layers import fitted
 from .cues import Cues, Question, gather_cues
-from .layers import Layers
 from .network import Scores, score
 from .rounds import Answer, Asking, Found, obeying
 
@@ -18,15 +17,9 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 _UNCLAIMED_ODDS = 6.0  # in nats, for the whole surface
 
 
-@cache
-def fitted() -> Layers:
-    with np.load(WEIGHTS) as arrays:
-        return Layers(dict(arrays))
-
-
 def answer(question: Question) -> Answer:
     cues = gather_cues(question)
-    found = answer_of(question, cues, score(fitted(), cues))
+    found = answer_of(question, cues, score(fitted(WEIGHTS), cues))
     # The scorer's estimate falls on any unfamiliar shape, and its chances hardly ever do.
     found = replace(found, confidence=0.6 * found.confidence + 0.4 * found.chances.max(axis=1))
     if not question.undecided:

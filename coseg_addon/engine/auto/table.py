@@ -10,7 +10,7 @@ from ..shape import Shape
 from .pose import place
 
 FORM = (*GEOMETRY, "exposure", "radial", "region", "piece", "swatch")
-LOOKS = ("colour", "print", "around", "standout")
+LOOKS = ("colour", "print", "around", "standout", "motif")
 FAMILIES = (*FORM, *LOOKS)
 NO_VISION = np.zeros((0, 0), np.float32)
 

@@ -1,14 +1,15 @@
-"""The operations that the scorer is made of, on NumPy. Fitting swaps in differentiable ones."""
+"""The operations that the fitted networks are made of, on NumPy. Fitting swaps in differentiable ones."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import splu
 
-from ..arrays import softmax
-from .flow import laplacian
+from .arrays import laplacian, softmax
 
 Array = Any  # NumPy's or PyTorch's
 Operator = Callable[[Array], Array]
@@ -40,6 +41,13 @@ class Layers:
         flat = self.times(inputs.reshape(-1, inputs.shape[-1]), self.weights[name])
         flat += self.weights[f"{name}.bias"]
         return flat.reshape(*inputs.shape[:-1], width)
+
+    def convolution(self, name: str, images: Array, gain: float = 1) -> Array:
+        """Over 3 by 3 spots of images (n, rows, columns, width), keeping their size."""
+        _, rows, columns, width = images.shape
+        padded = np.pad(images, ((0, 0), (1, 1), (1, 1), (0, 0)))
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3, width), (1, 2, 3))
+        return self.dense(name, windows.reshape(-1, rows, columns, 9 * width), width)
 
     def mlp(self, name: str, inputs: Array, hidden: int, width: int, gain: float = 1) -> Array:
         inner = self.relu(self.dense(f"{name}.in", inputs, hidden))
@@ -89,3 +97,9 @@ class Layers:
         system = laplacian(links, conductance, leak)
         factors = splu(system, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
         return lambda sources: factors.solve(sources.astype(float)).astype(np.float32)
+
+
+@cache
+def fitted(path: Path) -> Layers:
+    with np.load(path) as arrays:
+        return Layers(dict(arrays))
