@@ -19,7 +19,7 @@ from labelled import (
 from scipy.stats import spearmanr
 
 from coseg_addon.engine import Annotation, Result, Seed, Settings, label, learn
-from coseg_addon.engine.metrics import score
+from coseg_addon.engine.labelling.metrics import score
 from coseg_addon.engine.suggestion import suggest, summarise
 
 CLICKS = 5

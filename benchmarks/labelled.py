@@ -12,14 +12,21 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from coseg_addon.cli.label_files import read_labels
-from coseg_addon.cli.opening import opened
-from coseg_addon.cli.sources import LabelFile, LabelFinder, Source, find_models, label_stem, walk
+from coseg_addon.cli.inputs.label_files import read_labels
+from coseg_addon.cli.inputs.opening import opened
+from coseg_addon.cli.inputs.sources import (
+    LabelFile,
+    LabelFinder,
+    Source,
+    find_models,
+    label_stem,
+    walk,
+)
 from coseg_addon.engine import UNKNOWN, Annotation, Seed, Settings, Shape, analyse
 from coseg_addon.engine.arrays import components, graph, norm
-from coseg_addon.engine.cells import Cells
+from coseg_addon.engine.geometry.cells import Cells
 from coseg_addon.parts import BACKGROUND
-from coseg_addon.scene.read import read_shape
+from coseg_addon.scene.read.reading import reading
 
 SMALLEST_INSTANCE = 0.002  # of the area; a part's largest instance is always seeded
 MOST_INSTANCES = 8
@@ -56,7 +63,7 @@ def collections(arguments: argparse.Namespace) -> list[Path]:
 def pairs(folder: Path) -> dict[str, tuple[Path, LabelFile]]:
     """Each model that has a label file, with that file."""
     finder = LabelFinder()
-    labels = {label_stem(path.name): path for path in walk(folder, skip_outputs=True)}
+    labels = {label_stem(path.name): path for path in walk(folder, skip_results=True)}
     models = sorted((path for _, path in find_models([folder])), key=lambda p: p.stem.zfill(12))
     return {
         path.stem: (path, finder.describe(labels[path.stem].absolute()))
@@ -70,8 +77,8 @@ def load(folder: Path, settings: Settings, background: Collection[str] = ()) -> 
     numbers: dict[str, int] = {}
     shapes, truths = {}, {}
     for name, (path, label_file) in pairs(folder).items():
-        with opened(Source(name, name, path, state="")) as model:
-            mesh = read_shape(model.shape).mesh
+        with opened(Source(name, name, path, state="")) as model, reading(model.shape) as read:
+            mesh = read.coloured()
         labels = read_labels(label_file)
         names = [BACKGROUND if part in background else part for part in labels.names]
         renumbered = [numbers.setdefault(part, len(numbers)) for part in names]

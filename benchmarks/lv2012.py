@@ -8,7 +8,7 @@ import numpy as np
 from labelled import Labelled, collections, joined, load, print_table, set_parser
 
 from coseg_addon.engine import UNKNOWN, Annotation, Settings, label, learn
-from coseg_addon.engine.metrics import score
+from coseg_addon.engine.labelling.metrics import score
 
 SETTINGS = Settings("lv2012", background=False)
 NOISE = 0.05

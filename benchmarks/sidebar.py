@@ -40,7 +40,7 @@ def measure(shapes: int) -> dict[str, float]:
 
 
 def _correct(camera: bpy.types.Object, face: int) -> tuple[float, float]:
-    from coseg_addon.live import session
+    from coseg_addon.sidebar import session
 
     outcome = bpy.context.scene.coseg.outcomes[camera.name]
     outcome.doubt = -1  # until the shape is written
@@ -56,7 +56,7 @@ def _correct(camera: bpy.types.Object, face: int) -> tuple[float, float]:
 
 def _refresh(camera: bpy.types.Object) -> float:
     """What follows a change of selection while the tab is open."""
-    from coseg_addon.live import overview
+    from coseg_addon.sidebar import overview
 
     collection = bpy.context.scene.coseg.collection
     while len(collection.objects) < LISTED:

@@ -22,8 +22,9 @@ from pathlib import Path
 from timing.bottles import Inputs, bottles
 from timing.meter import HEADING, Row, measured, rows_of
 
-from coseg_addon.cli.sources import find_models
-from coseg_addon.workers import Pool, TaskError, core_count
+from coseg_addon.cli.inputs.sources import find_models
+from coseg_addon.runner.workers.pool import Pool, core_count
+from coseg_addon.runner.workers.task import TaskError
 
 ROOT = Path(__file__).resolve().parent.parent
 COSEG = (str(Path(sys.executable).with_name("coseg")),)

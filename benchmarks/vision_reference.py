@@ -13,7 +13,7 @@ from transformers import Dinov2Model
 from transformers.image_utils import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from coseg_addon import weights
-from coseg_addon.engine.vision.network import TOKEN, encode, load_tensors
+from coseg_addon.engine.features.dinov2 import TOKEN, encode, load_tensors
 
 TOLERANCE = 0.05  # tokens have a deviation near 2
 
@@ -24,7 +24,7 @@ def main() -> None:
     save = parser.parse_args().save
     folder = weights.default_folder()
     if not weights.present(folder):
-        weights.download(folder)
+        weights.download(folder, weights.URL)
     reference = Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
     random, worst = np.random.default_rng(0), 0.0
     for rows, columns in ((16, 16), (24, 12), (3, 4)):

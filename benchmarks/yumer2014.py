@@ -9,9 +9,9 @@ import numpy as np
 from labelled import Labelled, collections, draw_seeds, joined, load, print_table, set_parser
 
 from coseg_addon.engine import UNKNOWN, Annotation, Model, Settings, label, yumer
-from coseg_addon.engine.marks import Problem, mark
-from coseg_addon.engine.metrics import score
-from coseg_addon.engine.yumer.collection import Variant
+from coseg_addon.engine.labelling.marks import Problem, mark
+from coseg_addon.engine.labelling.metrics import score
+from coseg_addon.engine.papers.yumer2014.collection import Variant
 from coseg_addon.parts import BACKGROUND, part_colours
 
 SETTINGS = Settings("yumer2014")

@@ -5,9 +5,10 @@ import os
 
 import bpy
 
-from . import handlers, operators, panels, preferences, properties
-from .live import session
-from .panels import markers, tool
+from . import operators, panels, preferences
+from .panels import overlay, properties, tool
+from .scene import settings
+from .sidebar import handlers, updates
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*properties.CLASSES, preferences.Preferences, *operators.CLASSES, *panels.CLASSES)
@@ -17,11 +18,11 @@ _commands: list[object] = []
 
 def register() -> None:
     _register_classes()
-    bpy.types.Scene.coseg = bpy.props.PointerProperty(type=properties.SceneSettings)
-    bpy.types.WindowManager.coseg = bpy.props.PointerProperty(type=properties.ShapeList)
-    bpy.utils.register_tool(tool.SeedTool, separator=True)
+    settings.register(updates.Reactions())
+    bpy.types.WindowManager.coseg = bpy.props.PointerProperty(type=properties.WindowState)
+    tool.register()
     handlers.register()
-    markers.register()
+    overlay.register()
     _commands.append(bpy.utils.register_cli_command("coseg", _run_command))
     if not bpy.app.binary_path:  # the bpy 4.5 wheel hangs at exit while a callback refers to it
         atexit.register(unregister)
@@ -31,13 +32,12 @@ def unregister() -> None:
     if not _commands:  # the wheel disables its add-ons after `atexit` has run
         return
     atexit.unregister(unregister)
-    session.close()
     bpy.utils.unregister_cli_command(_commands.pop())
-    markers.unregister()
+    overlay.unregister()
     handlers.unregister()
-    bpy.utils.unregister_tool(tool.SeedTool)
+    tool.unregister()
     del bpy.types.WindowManager.coseg
-    del bpy.types.Scene.coseg
+    settings.unregister()
     _unregister_classes()
 
 

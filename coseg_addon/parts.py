@@ -2,6 +2,7 @@
 
 import colorsys
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 Colour = tuple[float, float, float]  # sRGB, 0 to 1
 
@@ -10,6 +11,7 @@ BACKGROUND = "background"
 COVERAGES = {"AUTOMATIC": None, "BACKGROUND": True, "EVERYTHING": False}
 BACKGROUND_COLOUR: Colour = (0.72, 0.72, 0.72)
 MAX_PARTS = 255
+MOST_FOUND = 48  # without annotation
 
 _FIRST_HUES = (0.58, 0.07, 0.33, 0.97, 0.14, 0.76, 0.48, 0.87)
 _GOLDEN_TURN = 0.381966
@@ -27,3 +29,12 @@ def part_colours(parts: Sequence[str]) -> tuple[Colour, ...]:
     """One colour per part; the background is grey."""
     order = {part: i for i, part in enumerate(part for part in parts if part != BACKGROUND)}
     return tuple(nth_colour(order[part]) if part in order else BACKGROUND_COLOUR for part in parts)
+
+
+@dataclass(frozen=True)
+class Found:
+    """How parts that were found without annotation belong together."""
+
+    merges: tuple[tuple[int, int], ...]  # from fine to coarse: a part, and the one that joins it
+    natural: int  # how many parts suit the shapes
+    examples: tuple[str, ...]  # the shapes that show them to the others

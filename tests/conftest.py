@@ -1,8 +1,15 @@
-"""Fixtures for every test folder. Being here, it also lets them import `builders`."""
+"""Fixtures for every test folder."""
 
 import sys
 
 import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COSEG_CACHE", str(tmp_path_factory.mktemp("analyses")))
+        yield
 
 
 @pytest.fixture
@@ -17,6 +24,6 @@ def blender():
 def pytest_unconfigure():
     """Tests call Blender's glTF exporter directly, after which bpy 4 may not exit cleanly."""
     if "bpy" in sys.modules:
-        from coseg_addon.scene.export.glb import _forget_exporter_types
+        from coseg_addon.scene.files.glb import _forget_exporter_types
 
         _forget_exporter_types()

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli.mushrooms import PARTS, TRUTH, mushroom
+
+from mushrooms import PARTS, TRUTH, mushroom
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 

@@ -9,12 +9,12 @@ import pytest
 
 from coseg_addon.engine.auto.cues import gather_cues
 from coseg_addon.engine.auto.network import score
-from coseg_addon.engine.auto.scorer import WEIGHTS, fitted
+from coseg_addon.engine.auto.scorer import WEIGHTS
+from coseg_addon.engine.layers import fitted
 from training.corpus import GENERATORS, sample_of
 from training.episodes import episode
 from training.generated.furniture import furniture
 from training.generated.kind import Kind
-from training.generated.packages import labelled
 
 
 @pytest.fixture(scope="module")
@@ -31,17 +31,17 @@ def net(monkeypatch):
     from training.layers import FittedLayers
 
     layers = FittedLayers({}, 0)
-    layers.load(dict(fitted().weights))
+    layers.load(dict(fitted(WEIGHTS).weights))
     monkeypatch.setattr(layers, "dropout", lambda values: values)
     return layers
 
 
 def test_the_weights_are_small_plain_arrays():
     assert WEIGHTS.stat().st_size < 5e6
-    assert {array.dtype.kind for array in fitted().weights.values()} == {"f", "U"}
+    assert {array.dtype.kind for array in fitted(WEIGHTS).weights.values()} == {"f", "U"}
 
 
-@pytest.mark.parametrize("generator", [*GENERATORS, labelled])
+@pytest.mark.parametrize("generator", GENERATORS)
 def test_a_generator_follows_its_seed(generator):
     first, again, other = (generator(Kind(seed)) for seed in (3, 3, 4))
     assert np.array_equal(first.mesh.vertices, again.mesh.vertices)
@@ -51,7 +51,7 @@ def test_a_generator_follows_its_seed(generator):
 
 
 def test_the_add_on_computes_what_was_fitted(net, cues):
-    ours, theirs = score(fitted(), cues), score(net, cues)
+    ours, theirs = score(fitted(WEIGHTS), cues), score(net, cues)
     assert ours.rounds[-1] == pytest.approx(net.numbers(theirs.rounds[-1]), abs=0.02)
     assert ours.confidence == pytest.approx(net.numbers(theirs.confidence), abs=0.02)
 
@@ -94,6 +94,6 @@ def test_the_command_writes_the_same_weights_twice(tmp_path):
         subprocess.run(list(map(str, command)), check=True, cwd=Path(__file__).parents[1])
     first, second = (np.load(tmp_path / name) for name in ("first.npz", "second.npz"))
     assert {k: v.shape for k, v in first.items()} == {
-        k: v.shape for k, v in fitted().weights.items()
+        k: v.shape for k, v in fitted(WEIGHTS).weights.items()
     }
     assert all(np.array_equal(first[name], second[name]) for name in first)

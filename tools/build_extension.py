@@ -19,6 +19,7 @@ WHEEL_PLATFORMS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
     "windows-x64": ("win_amd64",),
     "macos-arm64": ("macosx_13_0_arm64",),
+    "macos-x64": ("macosx_13_0_x86_64",),
 }
 
 
@@ -33,8 +34,12 @@ def download_wheels(platform: str, folder: Path) -> None:
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
     command += ["--only-binary=:all:", f"--dest={folder}", *bundled_pins()]
     command += [f"--platform={tag}" for tag in WHEEL_PLATFORMS[platform]]
-    for python in PYTHONS:
+    for python in PYTHONS[: 1 if platform == "macos-x64" else None]:  # Blender 5 has no such build
         subprocess.run([*command, f"--python-version={python}"], check=True)
+    # Of a library's wheels Blender 4.2.0 takes the last by name, whatever its Python. With a
+    # build number, those for the later Python sort first.
+    for wheel in list(folder.glob("*-cp313-*.whl")):
+        wheel.rename(wheel.with_name(wheel.name.replace("-cp313-", "-0-cp313-", 1)))
 
 
 def blender_extension(*arguments: str) -> None:
@@ -49,6 +54,7 @@ def blender_extension(*arguments: str) -> None:
 def build(platform: str, out: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(shutil.copytree(ROOT / "coseg_addon", Path(scratch, "coseg")))
+        (source / "checkout.py").unlink()  # an extension may not change `sys.path`
         shutil.copy(ROOT / "LICENSE", source)
         download_wheels(platform, source / "wheels")
         wheels = sorted(f"./wheels/{wheel.name}" for wheel in source.glob("wheels/*.whl"))

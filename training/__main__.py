@@ -10,9 +10,11 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads: there is a proce
 import numpy as np
 
 from coseg_addon.engine.auto import scorer
-from coseg_addon.engine.descriptors import motifs
+from coseg_addon.engine.features import motifs
+from coseg_addon.engine.finding import network as finder
 
 from . import corpus
+from .finder import fit_finder
 from .fit import Corpus, fit_scorer
 from .reader import fit_reader
 
@@ -38,6 +40,7 @@ def main() -> None:
     add("--generated", type=int, default=900, metavar="N", help="how many collections to generate")
     add("--steps", type=int, default=3200, help="of the scorer")
     add("--reader", type=int, default=0, metavar="STEPS", help="first fit the reader of motifs")
+    add("--finder", type=int, default=0, metavar="STEPS", help="afterwards fit Find Parts")
     add("--start", type=Path, metavar="FILE", help="the scorer's weights to go on from")
     add("--vision", type=Path, metavar="DIR", help="the weights of the image features")
     add("--seed", type=int, default=0)
@@ -56,7 +59,10 @@ def main() -> None:
     corpus.prepare(recipes, cache, jobs, arguments.vision)
     collections = [corpus.load(recipe, cache) for recipe in recipes]
     drawn = Corpus(collections, _odds(recipes, collections))
-    fit_scorer(drawn, arguments.steps, seed, jobs, arguments.out, arguments.start)
+    if arguments.steps:
+        fit_scorer(drawn, arguments.steps, seed, jobs, arguments.out, arguments.start)
+    if arguments.finder:
+        fit_finder(drawn, arguments.finder, seed, jobs, arguments.out, finder.WEIGHTS)
 
 
 def _odds(recipes: list[corpus.Recipe], collections: list[list[corpus.Sample]]) -> np.ndarray:

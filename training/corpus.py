@@ -12,8 +12,8 @@ import numpy as np
 
 from coseg_addon.engine import Settings, Shape, analyse
 from coseg_addon.engine.arrays import group_sum, rows_to_one, tally
-from coseg_addon.engine.cells import texel_cells
-from coseg_addon.engine.fields import MOTIFS
+from coseg_addon.engine.features.fields import MOTIFS
+from coseg_addon.engine.geometry.cells import texel_cells
 
 from .generated.figures import animal, person
 from .generated.furniture import furniture

@@ -17,7 +17,7 @@ from .corpus import Sample
 from .user import correction, seeds_for, strokes_from, wanted_parts, whim
 
 TASKS = {"alone": 0.3, "one": 0.3, "several": 0.22, "examples": 0.13, "partial": 0.05}
-_MISREADING = 2.0  # the largest deviation of the errors in motifs, in nats
+_MISREADING = 2.6  # the largest deviation of the errors in motifs, in nats
 _WHIMS = 0.25  # of the episodes that have a shape without annotation
 _BACKGROUND, _PRINTED_BACKGROUND = 0.38, 0.85  # the shares of the episodes that leave one
 
@@ -56,7 +56,7 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
         i = random.choice(bare)
         truths[i], *click = whim(samples[i].shape.patches, truths[i], np.flatnonzero(named), random)
         hints[i].seeded[tuple(click)] = True
-    shapes = _turned([_misread(sample.shape, random) for sample in samples], random)
+    shapes = _turned([misread(sample.shape, random) for sample in samples], random)
     sees = "vision" in shapes[0].features and random.random() < 0.8
     axes = vision_axes(shapes) if sees else NO_VISION
     owners = random.integers(2**31, size=len(shapes)).tolist()
@@ -160,7 +160,7 @@ def _corrected(
     return replace(member.hints, seeded=seeded)
 
 
-def _misread(shape: Shape, random: np.random.Generator) -> Shape:
+def misread(shape: Shape, random: np.random.Generator) -> Shape:
     """Real print is read less surely, and more often wrongly, than generated print."""
     found = shape.features["motif"]
     if not found.any():
@@ -172,7 +172,8 @@ def _misread(shape: Shape, random: np.random.Generator) -> Shape:
         size=found.shape[1]
     )
     factors, power = np.exp(errors * random.uniform(0, _MISREADING)), random.uniform(0.6, 1)
-    kinds = rows_to_one(found[:, :-1] ** power * factors[:, :-1])
+    unsure = found[:, :-1] + 0.015 * (1 - found[:, :1]).clip(0)  # any print may pass for any other
+    kinds = rows_to_one(unsure**power * factors[:, :-1])
     label = rows_to_one(np.c_[found[:, -1] * factors[:, -1], np.abs(1 - found[:, -1])] ** power)
     motif = np.c_[kinds, label[:, 0]].astype(np.float32)
     return replace(shape, features=shape.features | {"motif": motif})

@@ -13,7 +13,7 @@ from coseg_addon.engine.auto.cues import Cues, embedded_columns, gather_cues
 from coseg_addon.engine.auto.network import Scores, score
 from coseg_addon.engine.auto.scorer import answer_of
 from coseg_addon.engine.auto.table import NO_VISION, table_columns, table_rows
-from coseg_addon.engine.fields import find_columns
+from coseg_addon.engine.features.fields import find_columns
 
 from .corpus import Sample
 from .descent import descend
@@ -74,7 +74,7 @@ def _practice(
         running, exercise = waiting.pop(random.integers(len(waiting)))
         cues = gather_cues(exercise.question, _REFERENCES)
         scores = score(net, cues)
-        yield _loss(exercise, cues, scores, record), len(cues.shares)
+        yield _loss(exercise, cues, scores, record), len(cues.own.shares)
         plain = (each.detach().numpy() for each in (scores.confidence, scores.background))
         found = Scores([scores.rounds[-1].detach().numpy()], *plain)
         try:
@@ -88,7 +88,7 @@ def _loss(
 ) -> torch.Tensor:
     """Cross-entropy, with small parts counted up, and IoU; then confidence and background."""
     truth = torch.from_numpy(exercise.truth[:, cues.parts].astype(np.float32))
-    shares = torch.from_numpy(cues.shares)
+    shares = torch.from_numpy(cues.own.shares)
     areas = shares @ truth
     counted = shares[:, None] * truth * (areas + 2e-3) ** -0.4
     if exercise.was_right is not None:  # spoiling what was right annoys more than what stays wrong

@@ -25,7 +25,7 @@ class FittedLayers(Layers):
 
     def load(self, weights: dict[str, np.ndarray]) -> None:
         self.weights = {name: own for name, own in weights.items() if name.startswith("input.")}
-        for name in self.parameters:
+        for name in self.parameters.keys() & weights.keys():
             self.parameters[name] = self.array(weights[name].copy()).requires_grad_()
 
     def save(self, path: Path) -> None:

@@ -10,10 +10,10 @@ import torch
 from scipy.spatial.transform import Rotation
 from torch.nn import functional
 
-from coseg_addon.engine.descriptors.motifs import read
-from coseg_addon.engine.descriptors.views import BLOCK, flat_views
-from coseg_addon.engine.fields import MOTIFS
-from coseg_addon.engine.surface import clean_surface
+from coseg_addon.engine.features.fields import MOTIFS
+from coseg_addon.engine.features.motifs import read
+from coseg_addon.engine.features.views import BLOCK, flat_views
+from coseg_addon.engine.geometry.surface import clean_surface
 
 from .descent import descend
 from .generated.figures import animal, person

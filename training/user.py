@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from coseg_addon.engine.arrays import components, graph, rows_to_one
-from coseg_addon.engine.patches import Patches
+from coseg_addon.engine.geometry.patches import Patches
 
 from .corpus import Sample
 

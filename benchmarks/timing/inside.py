@@ -6,6 +6,7 @@ import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +15,25 @@ import numpy as np
 
 import coseg_addon
 from coseg_addon import engine
-from coseg_addon.cli.label_files import seg_bytes
-from coseg_addon.cli.loading import annotation_of
-from coseg_addon.cli.opening import add_to_file
-from coseg_addon.cli.pictures import picture_sheet
-from coseg_addon.cli.sources import Source
+from coseg_addon.cli.inputs.label_files import seg_bytes
+from coseg_addon.cli.inputs.loading import annotation_of
+from coseg_addon.cli.inputs.opening import Opened, add_to_file
+from coseg_addon.cli.inputs.sources import Source
+from coseg_addon.cli.outputs.pictures import picture_sheet
 from coseg_addon.cli.survey import start_pool, surveyed
-from coseg_addon.live import session
-from coseg_addon.scene import export
-from coseg_addon.scene.examples import set_example
-from coseg_addon.scene.read import read_shape
-from coseg_addon.scene.results import write_result
-from coseg_addon.scene.seeds import add_seed
+from coseg_addon.scene.annotations.examples import set_example
+from coseg_addon.scene.annotations.seeds import add_seed
+from coseg_addon.scene.export.assign import make_vertex_groups
+from coseg_addon.scene.export.cutting import cut_faces
+from coseg_addon.scene.export.labels import Detail
+from coseg_addon.scene.export.separating import separate
+from coseg_addon.scene.export.units import Request
+from coseg_addon.scene.files.writing import FileOptions, write_files
+from coseg_addon.scene.formats import Splitting
+from coseg_addon.scene.read.reading import reading
+from coseg_addon.scene.results.faces import write_result
 from coseg_addon.scene.shapes import shape_of
+from coseg_addon.sidebar import session
 
 from .bottles import Inputs
 from .meter import Row, measured
@@ -44,8 +51,8 @@ def stages(inputs: Inputs) -> None:
             return {name: function(name) for name in sources}
 
     opened = each("Import", lambda name: add_to_file(sources[name]))
-    meshes = each("Read and bake", lambda name: read_shape(opened[name].shape).mesh)
-    given = each("Place the seeds", lambda n: annotation_of(sources[n], opened[n], meshes[n]))
+    read = each("Read, bake and seed", lambda name: _read(sources[name], opened[name]))
+    meshes, given = ({name: own[i] for name, own in read.items()} for i in (0, 1))
     profile = cProfile.Profile(builtins=False)
     shapes = each("Analyse", lambda name: profile.runcall(engine.analyse, meshes[name], settings))
     _show_steps(profile, "analyse", len(sources))
@@ -61,20 +68,23 @@ def stages(inputs: Inputs) -> None:
             opened[name].shape, result.faces, result.confidence, model.parts, model.colours
         )
 
-    def detail(name: str) -> export.Detail:
-        return export.Detail(shapes[name], results[name], model.parts)
+    def detail(name: str) -> Detail:
+        return Detail(shapes[name], results[name], model.parts)
+
+    def export(formats: str, splitting: Splitting, name: str) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            options, request = FileOptions(formats.split(",")), Request(splitting, np.eye(3))
+            write_files(opened[name].shape, Path(folder, "a"), options, detail(name), request)
 
     each("Store the result in Blender", store)
-    with tempfile.TemporaryDirectory() as folder:
-        stems = {name: Path(folder, str(index)) for index, name in enumerate(sources)}
-        textured = any(mesh.texture for mesh in meshes.values())
-        for formats in [["glb"], ["obj"], ["ply"], *[["idmap", "masks"]] * textured]:
-            with measured(f"Export `{','.join(formats)}`", len(sources)):
-                for name, stem in stems.items():
-                    export.write_files(opened[name].shape, stem, formats, detail(name))
-    each("Cut faces", lambda name: export.cut_faces(opened[name].shape, detail(name)))
-    each("Make vertex groups", lambda name: export.make_vertex_groups([opened[name].shape]))
-    each("Separate", lambda name: export.separate([opened[name].shape]))
+    textured = any(mesh.texture for mesh in meshes.values())
+    for formats in ["glb", "fbx", "obj", "ply", "stl", "3mf", *["idmap,masks"] * textured]:
+        each(f"Export `{formats}`", partial(export, formats, Splitting()))
+    each("… `stl --instances --closed`", partial(export, "stl", Splitting(True, closed=True)))
+    each("Cut faces", lambda name: cut_faces(opened[name].shape, detail(name)))
+    each("Make vertex groups", lambda name: make_vertex_groups([opened[name].shape]))
+    request = Request(Splitting(instances=True), np.eye(3))
+    each("Separate", lambda name: separate([(opened[name].shape, request)]))
 
 
 def python_api(inputs: Inputs) -> None:
@@ -134,10 +144,14 @@ def _load(inputs: Inputs) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any
         opened = add_to_file(source)
         shape = shape_of(opened.shape.objects[0])
         assert shape
-        mesh = read_shape(opened.shape).mesh
-        shapes[shape.name], meshes[shape.name] = shape, mesh
-        annotations[shape.name] = annotation_of(source, opened, mesh)
+        shapes[shape.name] = shape
+        meshes[shape.name], annotations[shape.name] = _read(source, opened)
     return shapes, meshes, annotations
+
+
+def _read(source: Source, opened: Opened) -> tuple[engine.Mesh, engine.Annotation]:
+    with reading(opened.shape) as read:
+        return read.coloured(), annotation_of(source, opened, read)
 
 
 def _centre(mesh: engine.Mesh, triangle: int) -> np.ndarray:

@@ -1,15 +1,24 @@
-"""The command line. This process only plans and files results: workers load NumPy and Blender."""
+"""The command line. This process only plans and files results: workers load NumPy and Blender.
+
+It imports `runner`, and through `tasks` also `scene`.
+"""
 
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from ..errors import CosegError
+from . import demo, evaluate, segment, suggest
 from .arguments import parse
 from .console import say
+from .status import DONE, INTERRUPTED, NOTHING_DONE
 
-DONE, SOME_FAILED, NOTHING_DONE, INTERRUPTED = 0, 1, 2, 130
+_COMMANDS = {
+    "segment": segment.run,
+    "suggest": suggest.run,
+    "evaluate": evaluate.run,
+    "demo": demo.run,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,9 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Blender's own handler would only set a flag that nothing here reads.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        return import_module(f".{arguments.command}", __package__).run(arguments)
-    except BrokenPipeError:  # as in `coseg evaluate ... | head`
-        return DONE
+        return _COMMANDS[arguments.command](arguments)
     except (CosegError, OSError) as error:
         say(f"coseg: error: {error}")
     except KeyboardInterrupt:

@@ -1,12 +1,14 @@
 """The commands and their options."""
 
+import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..engine.methods import METHODS
+from ..runner.workers.pool import core_count
 from ..scene.formats import MESH_EXPORTS
-from ..workers import core_count
-from .options import BLEND_EXPORTS, DEFAULT_EXPORTS, EXPORTS, METHODS, version
+from .options import BLEND_EXPORTS, DEFAULT_EXPORTS, EXPORTS, version
 
 TIMEOUT = 900  # seconds; it is for an importer that hangs
 _STATUSES = (
@@ -59,6 +61,31 @@ def _segment(parser: ArgumentParser) -> None:
     ):
         text = f"{effect} (default: judged from the seeds)"
         rest.add_argument(option, dest="background", action="store_const", const=keeps, help=text)
+    add(
+        "--parts",
+        type=_parts,
+        metavar="N|auto",
+        help="with no seeds or examples: find at most N parts, or as many as suit",
+    )
+    add(
+        "--instances",
+        action="store_true",
+        help="tell each wheel or leg from the others, in NAME.instances and in all exports",
+    )
+    add(
+        "--front",
+        choices=("-Y", "+X", "+Y", "-X"),
+        default="-Y",
+        metavar="AXIS",
+        help="in Blender's axes, for instances' names (default: --front=-Y)",
+    )
+    add("--closed", action="store_true", help="cap the cuts, so that each exported part is a solid")
+    add(
+        "--inlay",
+        type=_length,
+        metavar="DEPTH",
+        help="--closed, and printed parts become inlays this deep, in the model's units",
+    )
     add("--method", choices=METHODS, help="default: auto")
     add("--model", type=Path, metavar="FILE", help="label with a saved model; learn nothing")
     add("--save-model", type=Path, metavar="FILE", help="save what was learned")
@@ -128,6 +155,16 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _parts(text: str) -> int | str:
+    return "auto" if text.lower() == "auto" else _positive(text)
+
+
+def _length(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError(f"{text!r} is not a length above 0")
+    return float(text)
+
+
 def _shard(text: str) -> tuple[int, int]:
     share, _, shares = text.partition("/")
     if not (share.isdecimal() and shares.isdecimal() and 1 <= int(share) <= int(shares)):
@@ -142,5 +179,7 @@ def _exports(text: str) -> frozenset[str]:
     if words & set(BLEND_EXPORTS):
         words.add("blend")
     if "cut" in words and not words & {"blend", *MESH_EXPORTS}:
-        raise ArgumentTypeError("cut changes the meshes in blend, glb, obj or ply. Add one of them")
+        raise ArgumentTypeError(
+            f"cut changes the meshes in blend, {', '.join(MESH_EXPORTS)}. Add one of them"
+        )
     return frozenset(words)

@@ -1,291 +1,188 @@
 """One collection from its shapes to its files, doing only what earlier runs left undone."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..engine.methods import METHODS
+from ..engine.plan import Annotated, Steps
 from ..errors import CosegError
 from ..parts import BACKGROUND
-from ..scene.formats import MESH_EXPORTS
+from ..runner import tasks as shared_tasks
+from ..runner.crew import Crew
+from ..runner.messages import ModelFacts, Ref
+from ..runner.run import CrewRun
+from ..runner.workers.task import Task
 from ..wording import counted, percent
-from ..workers import Pool
-from .console import as_done, awaited, say, warn
-from .options import BLEND_EXPORTS, ModelFacts, Options, version
-from .output import Outcome, Output, Unit
-from .pages import numbered
-from .report import write_report
-from .sources import PARTS_FILE, Source, absolute, digest, stamp
+from . import tasks
+from .blends import write_blends
+from .console import follow, say, warn
+from .inputs.sources import digest, stamp
+from .options import Options, version
+from .outputs.folder import Output, Unit
+from .outputs.report import write_report
+from .outputs.results import ShapeResults
 from .survey import Survey
 
-SHAPES_PER_BLEND, FACES_PER_BLEND = 100, 4_000_000
-_LEARNER = 0  # the worker that learns
+
+class FileRun(CrewRun):
+    """A run whose shapes are read from files, by the workers."""
+
+    def __init__(self, crew: Crew, survey: Survey, options: Options) -> None:
+        self.survey, self.options = survey, options
+        self.sources = {source.name: source for source in survey.working()}
+        annotated = {name: Annotated(own.parts, own.example) for name, own in self.sources.items()}
+        super().__init__(crew, annotated, options.settings)
+        self.parts = survey.parts()
+        self.colours = dict(pair for source in self.sources.values() for pair in source.colours)
+        self.uses: dict[str, dict[str, str]] = {}  # the stamps of each shape's other files
+
+    def ref(self, name: str) -> Ref:
+        return Ref(name, self.sources[name].signature)
+
+    def start_analysis(self, name: str) -> Steps[Task]:
+        task = self.pool.submit(tasks.hold, self.sources[name], self.options)
+        self.uses[name] = yield from task.awaited()
+        return task
+
+    def fail(self, name: str, error: CosegError) -> None:
+        self.survey.fail(self.sources[name], error)
+
+    def model_key(self) -> str:
+        return self._key({k: v for name in self.learners for k, v in self.uses[name].items()})
+
+    def _key(self, uses: dict[str, str]) -> str:
+        learners = [self.sources[name].signature for name in self.learners]
+        return digest(self._intent(), learners, uses)
+
+    def _intent(self) -> str:
+        """What the user asked for: results of two runs agree if this does."""
+        settings = {**asdict(self.settings), "vision": bool(self.settings.vision), "jobs": 0}
+        annotated = [source.signature for source in self.survey.sources if source.parts]
+        return digest(version(), settings, self.parts, annotated)
 
 
-@dataclass(frozen=True)
-class SavedModel:
-    key: str  # changes whenever the model does
-    facts: ModelFacts
-    pickled: bytes | None  # None: known only from the ledger
+class Collection(FileRun):
+    def __init__(self, crew: Crew, survey: Survey, options: Options, output: Output) -> None:
+        super().__init__(crew, survey, options)
+        self._output, self._results = output, ShapeResults(output, options)
+        self._facts: ModelFacts | None = None
+        self._needs_model = False
 
-
-class Collection:
-    def __init__(self, pool: Pool, survey: Survey, options: Options, output: Output) -> None:
-        self._pool, self._survey, self._options, self._output = pool, survey, options, output
-        self._holders: dict[str, int | None] = {}  # the worker that has each analysed shape
-        self._version = version()
-
-    def segment(self, model: SavedModel | None, save_as: Path | None) -> tuple[int, int]:
-        """Gives how many shapes are done and how many failed."""
-        self._output.check_free(self._planned_files())
-        self._pool.prepare_all("cli.tasks:forget")
-        learns = model is None
-        model = model or self._learn(again=bool(save_as))
+    def segment(self, learns: bool, save_as: Path | None) -> tuple[int, int]:
+        """Unless it learns, the crew has a saved model. Gives how many are done, and failed."""
+        survey, results = self.survey, self._results
+        results.check_free(survey.sources)
+        if save_as:
+            self._output.check_model_target(save_as)
+        self._needs_model = bool(save_as) or {"cut", "blend"} <= self.options.exports
+        has_model = not learns or (self._is_annotated() and follow(self.pool, self.learn()))
+        if has_model and not self._facts:
+            assert self.crew.model
+            self._facts, results.model_key = self.crew.model.facts, self.crew.model_key
         entries = []
-        if model:
+        if self._facts:
             if save_as:
-                save_as.parent.mkdir(parents=True, exist_ok=True)
-                task = self._pool.submit("cli.tasks:save_model", model.pickled, absolute(save_as))
-                self._pool.wait(task)
-            self._label(model)
-            entries = self._gather(model)
-            if learns and entries:
+                self._save_model(save_as)
+            self._label_what_is_left(self._facts, learns)
+            entries = self._gather(self._facts)
+            if learns and entries and not self.settings.parts:
                 self._tell_background(entries)
-        elif left := self._survey.working():
+        elif left := survey.working():
             say(f"No usable seed or example is left to label {counted(len(left), 'more shape')}.")
-        for name in self._survey.failures:
-            self._output.withdraw(f"shape {name}")
+        self.crew.forget(list(self.crew.holdings))
+        results.set_aside_outdated([own for own in survey.sources if own.name in survey.failures])
         if odd := [entry["name"] for entry in entries if entry["outlier"]]:
             say(f"Unlike the rest, so worth a look: {', '.join(odd[:5])}{', ...' * (len(odd) > 5)}")
-        failures = list(self._survey.failures.values())
-        write_report(self._output, entries, failures, model.facts if model else None, self._options)
+        failures = list(survey.failures.values())
+        write_report(self._output, entries, failures, self._facts, self.options)
         return len(entries), len(failures)
 
-    def _tell_background(self, entries: list[dict[str, Any]]) -> None:
-        if share := sum(entry["areas"].get(BACKGROUND, 0) for entry in entries) / len(entries):
-            named = BACKGROUND in self._survey.parts()
-            remedy = "" if named else " Add --no-background to share it among the parts."
-            say(f"{percent(share)} of the surface is left as background.{remedy}")
-        elif self._options.background is None and not any(entry["example"] for entry in entries):
-            say("Nothing is left as background. Add --keep-background to leave what has no seed.")
+    def has_model(self) -> bool:
+        """The last run's will do, if it is still right and no work is left that needs it."""
+        unit, results = self._output.unit("model"), self._results
+        if self._needs_model or not unit:
+            return False
+        results.model_key = self._key({path: stamp(path) for path in unit.facts["uses"]})
+        if unit.key == results.model_key and all(map(results.is_done, self.sources.values())):
+            self._facts = ModelFacts(**unit.facts["model"])
+        return bool(self._facts)
 
-    def _planned_files(self) -> list[str]:
-        """Those whose names are known beforehand, so that a clash is found before the work."""
-        exports = self._options.exports
-        files = [PARTS_FILE, "report.json"]
-        files += ["index.html"] * ("html" in exports) + ["result.blend"] * ("blend" in exports)
-        suffixes = [word for word in ("seg", *MESH_EXPORTS) if word in exports]
-        return files + [f"{s.stem}.{suffix}" for s in self._survey.sources for suffix in suffixes]
+    def learn_from(self, names: list[str]) -> Steps[None]:
+        yield from super().learn_from(names)
+        assert self.crew.model
+        uses = sorted({path for name in names for path in self.uses[name]})
+        self._output.protect(uses)
+        facts = {"uses": uses, "model": asdict(self.crew.model.facts) | {"found": None}}
+        self._output.publish("model", Unit(self.crew.model_key, facts))
 
-    def _learn(self, again: bool) -> SavedModel | None:
-        """None if every annotated shape failed."""
-        pool, survey, options = self._pool, self._survey, self._options
-        if not self._check_annotated():
-            return None
-        task = pool.submit("cli.tasks:choose_learners", survey.working(), options, worker=_LEARNER)
-        chosen = set(pool.wait(task))
-        learners = [source for source in survey.sources if source.name in chosen]
-        if not again and (known := self._remembered_model(learners)):
-            return known
+    def label_shape(self, name: str) -> Steps[None]:
+        """A shape that was not learned from is read, labelled and written in one task."""
+        source, staging = self.sources[name], self._output.staging()
+        if (worker := self.crew.holder(self.ref(name))) is None:
+            task = self.pool.submit(tasks.finish, source, self.options, staging)
+        else:
+            task = self.pool.submit_to(worker, tasks.finish, source, self.options, staging)
+        outcome = yield from task.awaited()
+        self._results.publish(source, outcome)
+        warn(self.survey.prefix + name, outcome.entry["warnings"])
 
-        uses: dict[str, str] = {}
-        tasks = {pool.submit("cli.tasks:hold", source, options): source for source in learners}
-        for source, task in as_done(pool, tasks, "Analysing"):
-            try:
-                own_uses, copy = task.result()
-            except CosegError as error:
-                survey.fail(source, error)
-                continue
-            uses |= own_uses
-            self._holders[source.name] = task.worker
-            if task.worker != _LEARNER:
-                pool.submit("cli.tasks:borrow", source.name, copy, worker=_LEARNER)
-        learners = [source for source in learners if source.name in self._holders]
-        if not any(source.parts for source in learners):
-            return None
-        parts = survey.parts()
-        task = pool.submit("cli.tasks:learn", learners, options, parts, worker=_LEARNER)
-        facts, pickled = awaited(pool, task, "Learning")
-        key = self._model_key(learners, uses)
-        self._output.publish("model", Unit(key, {"uses": list(uses), "model": asdict(facts)}))
-        return SavedModel(key, facts, pickled)
-
-    def _check_annotated(self) -> bool:
+    def _is_annotated(self) -> bool:
         """Refuse before any analysis what learning would refuse after it."""
-        sources = self._survey.working()
-        if not self._survey.parts():
-            if self._survey.failures:
+        if self.settings.parts:
+            if marked := [name for name, source in self.sources.items() if source.parts]:
+                raise CosegError(
+                    f"--parts is for shapes with no annotation, but {marked[0]} has seeds or "
+                    "labels. Leave out one or the other."
+                )
+            return bool(self.sources)
+        if not self.parts:
+            if self.survey.failures:
                 return False
             raise CosegError(
                 "There are no seeds and no examples. Give --seeds, put a NAME.seg beside a model, "
-                "add seed:<part> vertex groups in a .blend, or give a saved --model."
+                "add seed:<part> vertex groups in a .blend, or give a saved --model. "
+                "Or add --parts auto to find parts with none of them."
             )
-        if self._survey.parts() == [BACKGROUND]:
-            raise CosegError(f"Only {BACKGROUND!r} is annotated. Add a seed for each part.")
         spellings: dict[str, str] = {}
-        for part in self._survey.parts():
+        for part in self.parts:
             if (first := spellings.setdefault(part.casefold(), part)) != part:
                 say(f"{first!r} and {part!r} are two parts. If they are one, spell them alike.")
-        bare = [source.name for source in sources if not source.parts]
-        if bare and self._options.method == "yumer2014":
+        bare = [name for name, source in self.sources.items() if not source.parts]
+        if bare and METHODS[self.settings.method].joint:
             raise CosegError(
-                f"yumer2014 needs seeds on every shape, and {bare[0]} has none"
+                f"{self.settings.method} needs seeds on every shape, and {bare[0]} has none"
                 f"{f' (nor have {len(bare) - 1} more)' * (len(bare) > 1)}. "
                 "Seed them, or use --method auto."
             )
         return True
 
-    def _model_key(self, learners: list[Source], uses: dict[str, str]) -> str:
-        options = self._options
-        settings = self._version, options.method, options.background, bool(options.vision)
-        return digest(settings, self._survey.parts(), [s.signature for s in learners], uses)
+    def _save_model(self, path: Path) -> None:
+        assert self.crew.model
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.pool.wait(self.pool.submit(shared_tasks.save_model, self.crew.model, path, {}))
+        self._output.note_model(path)
 
-    def _remembered_model(self, learners: list[Source]) -> SavedModel | None:
-        """The last run's model, if it is still right and no work is left that needs it."""
-        unit = self._output.unit("model")
-        if not unit or unit.key != self._model_key(learners, _stamps_now(unit)):
-            return None
-        model = SavedModel(unit.key, ModelFacts(**unit.facts["model"]), None)
-        cutting = {"cut", "blend"} <= self._options.exports
-        left = cutting or not all(self._is_done(s, model) for s in self._survey.working())
-        return None if left else model
-
-    def _shape_key(self, source: Source, model: SavedModel, uses: dict[str, str]) -> str:
-        cut, size = "cut" in self._options.exports, self._options.map_size
-        return digest(self._version, model.key, source.signature, uses, cut, size)
-
-    def _current(self, source: Source, model: SavedModel) -> Unit | None:
-        """The shape's unit, if nothing that it came from has changed."""
-        unit = self._output.unit(f"shape {source.name}")
-        if unit and unit.key == self._shape_key(source, model, _stamps_now(unit)):
-            return unit
-        return None
-
-    def _is_done(self, source: Source, model: SavedModel) -> bool:
-        unit = self._current(source, model)
-        if unit is None or not self._output.is_intact(unit):
-            return False
-        return self._options.exports - set(BLEND_EXPORTS) <= set(unit.facts["exports"])
-
-    def _label(self, model: SavedModel) -> None:
-        pool, output, sources = self._pool, self._output, self._survey.working()
-        left = [source for source in sources if not self._is_done(source, model)]
+    def _label_what_is_left(self, facts: ModelFacts, learns: bool) -> None:
+        sources, results = self.survey.working(), self._results
+        left = [source for source in sources if not results.is_done(source)]
         if len(left) < len(sources):
             say(f"{counted(len(sources) - len(left), 'shape')} done by an earlier run.")
-        if model.pickled:
-            pool.prepare_all("cli.tasks:use_model", model.pickled)
-        tasks = {}
-        for source in sorted(left, key=lambda source: source.name not in self._holders):
-            call = "cli.tasks:finish", source, self._options, output.staging()
-            tasks[pool.submit(*call, worker=self._holders.get(source.name))] = source
-        self._write_parts(model, left)
-        for source, task in as_done(pool, tasks, "Labelling"):
-            try:
-                self._publish(source, model, task.result())
-            except (CosegError, OSError) as error:
-                self._survey.fail(source, error)
+        results.begin(left, facts.parts, self._intent() if learns else results.model_key)
+        names = sorted((own.name for own in left), key=lambda name: name not in self.crew.holdings)
+        follow(self.pool, self.label(names, self.label_shape))
 
-    def _write_parts(self, model: SavedModel, left: list[Source]) -> None:
-        """Before any .seg, and without those that count in other parts: a kill leaves no mix."""
-        output, key = self._output, digest(model.facts.parts)
-        own = {f"shape {source.name}" for source in self._survey.sources}
-        earlier = output.unit("parts")
-        if earlier and earlier.key != key:
-            others = [n for n in output.names() if n.startswith("shape ") and n not in own]
-            if others:
-                say(
-                    f"{output.folder} still has files for {counted(len(others), 'shape')} that "
-                    "this run lacks, and the new parts.txt does not fit them."
-                )
-            for name in own:
-                output.withdraw(name)
-        if not all(self._current(source, model) for source in left):
-            for name in output.names():
-                kind = name.split()[0]
-                if kind in ("html", "blend") and kind not in self._options.exports:
-                    output.withdraw(name)
-        lines = "".join(" ".join(part.splitlines()) + "\n" for part in model.facts.parts)
-        output.publish_text("parts", key, [(PARTS_FILE, lines)])
-
-    def _publish(self, source: Source, model: SavedModel, outcome: Outcome) -> None:
-        key = self._shape_key(source, model, outcome.uses)
-        exports, kept = set(self._options.exports), {}
-        earlier = self._output.unit(f"shape {source.name}")
-        if earlier and earlier.key == key and self._output.is_intact(earlier):
-            exports, kept = exports | set(earlier.facts["exports"]), earlier.files
-        facts = {"entry": outcome.entry, "uses": list(outcome.uses), "exports": sorted(exports)}
-        unit = Unit(key, facts, kept)
-        self._output.publish(f"shape {source.name}", unit, outcome.staged, outcome.blobs)
-        warn(self._survey.prefix + source.name, outcome.entry["warnings"])
-
-    def _gather(self, model: SavedModel) -> list[dict[str, Any]]:
+    def _gather(self, facts: ModelFacts) -> list[dict[str, Any]]:
         """Every done shape's entry for the report, after writing result.blend."""
-        entries, keys = {}, {}
-        for source in self._survey.working():
-            unit = self._output.unit(f"shape {source.name}")
-            assert unit
-            keys[source.name] = unit.key
-            entries[source.name] = {
-                "name": source.name,
-                "status": "done",
-                "source": str(source.origin or source.path),
-                "object": source.object,
-                "stem": source.stem,
-                **unit.facts["entry"],
-            }
-        if "blend" in self._options.exports:
-            groups = _blend_groups(self._survey.working(), entries)
-            self._write_blends(groups, model, keys)
-            for file, sources in groups.items():
-                if unit := self._output.unit(f"blend {file}"):
-                    for source in sources:
-                        entries[source.name]["blend"] = file
-                        entries[source.name]["warnings"] += unit.facts["notes"][source.name]
+        entries = {source.name: self._results.entry(source) for source in self.survey.working()}
+        if "blend" in self.options.exports:
+            write_blends(self.pool, self.survey, self._results, entries, facts)
         return list(entries.values())
 
-    def _write_blends(
-        self, groups: dict[str, list[Source]], model: SavedModel, shape_keys: dict[str, str]
-    ) -> None:
-        pool, output, tasks = self._pool, self._output, {}
-        for name in output.names():
-            if name.startswith("blend ") and name.removeprefix("blend ") not in groups:
-                output.withdraw(name)
-        extras = sorted(self._options.exports.intersection(BLEND_EXPORTS))
-        for file, sources in groups.items():
-            key = digest([shape_keys[s.name] for s in sources], stamp(sources[0].path), extras)
-            unit = output.unit(f"blend {file}")
-            if not (unit and unit.key == key and output.is_intact(unit)):
-                results = [(s, output.blob(f"shape {s.name}", "blend")) for s in sources]
-                call = "cli.blend_file:write_blend", results, model.facts, self._options
-                tasks[pool.submit(*call, output.staging() / file)] = file, key
-        for (file, key), task in as_done(pool, tasks, "Saving", percent=True):
-            try:
-                staged, notes = task.result()
-                output.publish(f"blend {file}", Unit(key, {"notes": notes}), staged)
-            except (CosegError, OSError) as error:
-                output.withdraw(f"blend {file}")
-                self._survey.fail(replace(groups[file][0], name=file), error)
-                continue
-            for name, own in notes.items():
-                warn(self._survey.prefix + name, own)
-
-
-def _blend_groups(sources: list[Source], entries: dict[str, Any]) -> dict[str, list[Source]]:
-    """The shapes of each result file: those of one input .blend, or as many as open easily."""
-    of_files: list[list[Source]] = []
-    of_blends: dict[Path, list[Source]] = {}
-    faces = 0
-    for source in sources:
-        if source.object is not None:
-            of_blends.setdefault(source.path, []).append(source)
-            continue
-        faces += entries[source.name]["faces"]
-        if not of_files or len(of_files[-1]) == SHAPES_PER_BLEND or faces > FACES_PER_BLEND:
-            of_files.append([])
-            faces = entries[source.name]["faces"]
-        of_files[-1].append(source)
-    groups = [*of_files, *of_blends.values()]
-    return {numbered("result.blend", index): group for index, group in enumerate(groups)}
-
-
-def _stamps_now(unit: Unit) -> dict[str, str]:
-    return {path: stamp(path) for path in unit.facts["uses"]}
+    def _tell_background(self, entries: list[dict[str, Any]]) -> None:
+        if share := sum(entry["areas"].get(BACKGROUND, 0) for entry in entries) / len(entries):
+            named = BACKGROUND in self.parts
+            remedy = "" if named else " Add --no-background to share it among the parts."
+            say(f"{percent(share)} of the surface is left as background.{remedy}")
+        elif self.settings.background is None and not any(entry["example"] for entry in entries):
+            say("Nothing is left as background. Add --keep-background to leave what has no seed.")

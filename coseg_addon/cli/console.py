@@ -1,14 +1,18 @@
 """Messages and progress bars. They go to stderr, since stdout is for answers."""
 
+import os
 import shutil
 import sys
 import time
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TextIO, TypeVar
 
-from ..workers import Pool, Task
+from ..engine.plan import Steps
+from ..runner.workers.pool import Pool
+from ..runner.workers.task import Task
 
 Key = TypeVar("Key")
+T = TypeVar("T")
 
 _BAR_WIDTH = 24
 _REDRAW_SECONDS, _LOG_SECONDS = 0.1, 10
@@ -22,7 +26,7 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     _clear_line()
-    print(printable(message), file=sys.stderr, flush=True)
+    _print(printable(message), sys.stderr)
 
 
 def warn(name: str, warnings: list[str]) -> None:
@@ -34,10 +38,18 @@ def warn(name: str, warnings: list[str]) -> None:
 def answer(text: str) -> None:
     """Print on stdout, in whatever encoding it has."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    _print(printable(text).encode(encoding, "backslashreplace").decode(encoding), sys.stdout)
 
 
-class Progress:
+def _print(text: str, stream: TextIO) -> None:
+    """A reader that has gone, as after `| head`, must not stop the work."""
+    try:
+        print(text, file=stream, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+class Bar:
     """A bar on a terminal; in a log, a line now and then."""
 
     def __init__(self, title: str, total: int | None = None) -> None:
@@ -75,29 +87,38 @@ def as_done(
 
     `tasks` is emptied on the way, so that no result is kept after its use.
     """
-    total, progress = len(tasks), Progress(title, None if percent else len(tasks))
+    total, progress = len(tasks), Bar(title, None if percent else len(tasks))
     finished = [task for task in tasks if task.done]
     while tasks:
         for task in finished:
             if task in tasks:
                 yield tasks.pop(task), task
         if title:
-            running = sum(task.progress or 0 for task in tasks)
+            running = sum(task.progress for task in tasks)
             progress.show(1 - (len(tasks) - running) / total)
         finished = pool.poll(_REDRAW_SECONDS) if tasks else []
     if title and total:
         progress.finish()
 
 
-def awaited(pool: Pool, task: Task, title: str) -> Any:
-    """The result of one long task that reports the share it has done."""
-    progress = Progress(title)
-    while not task.done:
-        pool.poll(_REDRAW_SECONDS)
-        progress.show(task.progress or 0)
-    result = task.result()
-    progress.finish()
-    return result
+def follow(pool: Pool, steps: Steps[T]) -> T:
+    """Carry out the steps, with a bar for each stage."""
+    bar, stage, share = None, "", 0.0
+    try:
+        while True:
+            if (progress := next(steps)) is not None:
+                if progress.stage != stage:
+                    if bar:
+                        bar.finish()
+                    bar, stage = Bar(progress.stage, progress.total), progress.stage
+                share = progress.share
+            if bar:
+                bar.show(share)
+            pool.poll(0 if progress else _REDRAW_SECONDS)
+    except StopIteration as end:
+        if bar:
+            bar.finish()
+        return end.value
 
 
 def _columns() -> int:

@@ -4,10 +4,12 @@ import shlex
 from argparse import Namespace
 from contextlib import closing
 
-from . import DONE, main
-from .console import awaited, say
-from .output import Output, Staged, Unit
-from .sources import absolute
+from . import evaluate, segment, tasks
+from .arguments import parse
+from .console import say
+from .inputs.sources import absolute
+from .outputs.folder import Output, Staged, Unit
+from .status import DONE
 from .survey import start_pool
 
 
@@ -18,17 +20,18 @@ def run(arguments: Namespace) -> int:
         if not unit or not all((out / path).exists() for path in unit.files):
             staging = output.staging()
             staging.mkdir(parents=True)
-            awaited(pool, pool.submit("scene.demo:write_demo", staging), "Modelling")
+            say("Modelling some cameras")
+            pool.wait(pool.submit(tasks.write_demo, staging))
             output.publish("demo", Unit(""), Staged.of(staging))
     result = out / "result"
-    for command in (
-        ["segment", out / "models", "--seeds", out / "seeds.json", "--out", result],
-        ["evaluate", result, out / "truth"],
+    for step, command in (
+        (segment.run, ["segment", out / "models", "--seeds", out / "seeds.json", "--out", result]),
+        (evaluate.run, ["evaluate", result, out / "truth"]),
     ):
         words = list(map(str, command))
         say(f"\n$ coseg {shlex.join(words)}")
         limits = [f"--jobs={arguments.jobs}", f"--timeout={arguments.timeout}"]
-        if (status := main(words + limits)) != DONE:
+        if (status := step(parse(words + limits))) != DONE:
             return status
     say(f"\nOpen {result / 'index.html'} in a browser, or {result / 'result.blend'} in Blender.")
     return DONE

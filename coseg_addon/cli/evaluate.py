@@ -9,12 +9,11 @@ from statistics import fmean
 from typing import Any
 
 from ..errors import CosegError
+from ..runner.workers.pool import Pool
 from ..wording import cause_of, counted
-from ..workers import Pool
-from . import DONE, NOTHING_DONE, SOME_FAILED
+from . import tasks
 from .console import answer, as_done, say
-from .report import read_done_shapes
-from .sources import (
+from .inputs.sources import (
     LabelFile,
     LabelFinder,
     Source,
@@ -24,6 +23,8 @@ from .sources import (
     label_stem,
     walk,
 )
+from .outputs.report import read_done_shapes
+from .status import DONE, NOTHING_DONE, SOME_FAILED
 from .survey import find_shapes, start_pool
 
 Scores = dict[str, Any]
@@ -50,11 +51,11 @@ def run(arguments: Namespace) -> int:
                 f"Found no model for {counted(len(bare), 'shape')}, such as {bare[0]}, so there "
                 "every face counts alike. Give --models to score by area."
             )
-        tasks = {}
+        scoring = {}
         for name in names:
-            call = "cli.scoring:score_shape", results[name], truths[name], models.get(name)
-            tasks[pool.submit(*call, arguments.background)] = name
-        for name, task in as_done(pool, tasks, "Scoring"):
+            given = results[name], truths[name], models.get(name), arguments.background
+            scoring[pool.submit(tasks.score_shape, *given)] = name
+        for name, task in as_done(pool, scoring, "Scoring"):
             try:
                 shapes[name] = task.result()
             except CosegError as error:
@@ -84,7 +85,7 @@ def _label_files(given: Path) -> dict[str, LabelFile]:
         raise CosegError(f"{given}: there is no such file or folder.")
     folder = path if path.is_dir() else path.parent
     # The results in a folder of models are no truth, but a library's results have subfolders.
-    for file in walk(path, skip_outputs=not is_output(path)) if path.is_dir() else [path]:
+    for file in walk(path, skip_results=not is_output(path)) if path.is_dir() else [path]:
         if stem := label_stem(file.relative_to(folder).as_posix()):
             files.setdefault(stem, finder.describe(file))
     if not files:

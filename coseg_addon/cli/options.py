@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import weights
+from ..engine.settings import Settings
 from ..errors import CosegError
-from ..parts import Colour
-from ..scene.formats import FILE_EXPORTS
-from .console import Progress
+from ..scene.formats import FILE_EXPORTS, WHOLE_PARTS, Splitting
+from .console import Bar
 
-METHODS = ("auto", "yumer2014", "lv2012")
 DEFAULT_EXPORTS = ("seg", "blend", "html")
 BLEND_EXPORTS = ("groups", "facesets", "materials", "objects")  # in the order that they are made
 EXPORTS = (*DEFAULT_EXPORTS, *FILE_EXPORTS, *BLEND_EXPORTS, "cut")
@@ -20,22 +19,10 @@ EXPORTS = (*DEFAULT_EXPORTS, *FILE_EXPORTS, *BLEND_EXPORTS, "cut")
 
 @dataclass(frozen=True)
 class Options:
-    method: str = "auto"
-    background: bool | None = None
-    vision: Path | None = None  # the folder of the weights
-    jobs: int = 1
+    settings: Settings
     exports: frozenset[str] = frozenset()
     map_size: int | None = None  # None: the texture's own
-
-
-@dataclass(frozen=True)
-class ModelFacts:
-    """All of a model but its arrays."""
-
-    method: str
-    vision: bool
-    parts: tuple[str, ...]
-    colours: tuple[Colour, ...]
+    splitting: Splitting = WHOLE_PARTS
 
 
 def version() -> str:
@@ -61,7 +48,7 @@ def weights_folder(arguments: Namespace) -> Path:
     blender = sys.modules.get("bpy")
     if blender and blender.app.binary_path and not blender.app.online_access:
         raise CosegError("Blender's online access is off. Start Blender with --online-mode.")
-    progress = Progress("Fetching")
-    weights.download(folder, progress.show)
+    progress = Bar("Fetching")
+    weights.download(folder, weights.URL, progress.show)
     progress.finish()
     return folder

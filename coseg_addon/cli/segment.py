@@ -8,17 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..engine.methods import METHODS
+from ..engine.settings import Settings
 from ..errors import CosegError
-from ..scene.formats import MAP_EXPORTS, MAX_MAP_SIZE
+from ..runner import tasks
+from ..runner.crew import Crew
+from ..runner.messages import SharedModel
+from ..runner.workers.pool import Pool
+from ..scene.formats import MAP_EXPORTS, MAX_MAP_SIZE, MESH_EXPORTS, Splitting
 from ..wording import counted
-from ..workers import Pool
-from . import DONE, NOTHING_DONE, SOME_FAILED
-from .collection import Collection, SavedModel
+from .collection import Collection
 from .console import say
+from .inputs.sources import absolute, stamp
 from .options import Options, asks_for_vision, weights_folder
-from .output import Output
-from .report import write_library_report
-from .sources import absolute, stamp
+from .outputs.folder import Output
+from .outputs.report import write_library_report
+from .status import DONE, NOTHING_DONE, SOME_FAILED
 from .survey import Survey, read_examples, start_pool, surveyed
 
 
@@ -28,17 +33,23 @@ def run(arguments: Namespace) -> int:
         out = absolute(arguments.out)
         _check_apart(out, survey, arguments.inputs)
         saved = _saved_model(pool, arguments)
-        if arguments.save_model:
-            _check_model_target(pool, arguments)
+        crew, save_as = Crew(pool), arguments.save_model and absolute(arguments.save_model)
+        if saved:
+            crew.use(saved, stamp(absolute(arguments.model)))
+        if save_as:
+            _check_model_path(arguments.save_model)
         vision = saved.facts.vision if saved else asks_for_vision(arguments)
-        options = Options(
+        settings = Settings(
             saved.facts.method if saved else arguments.method or "auto",
             arguments.background,
             weights_folder(arguments) if vision else None,
             arguments.jobs,
-            arguments.export,
-            arguments.map_size,
+            arguments.parts,
         )
+        closed = arguments.closed or bool(arguments.inlay)
+        splitting = Splitting(arguments.instances, arguments.front, closed, arguments.inlay or 0)
+        options = Options(settings, arguments.export, arguments.map_size, splitting)
+        inputs = survey.files() | set(filter(None, (arguments.seeds, arguments.model)))
         if arguments.shard:
             share, shares = arguments.shard
             survey.sources = survey.sources[share - 1 :: shares]
@@ -50,9 +61,8 @@ def run(arguments: Namespace) -> int:
 
         def segment(survey: Survey, folder: Path) -> tuple[int, int]:
             with closing(Output(folder, arguments.overwrite)) as output:
-                return Collection(pool, survey, options, output).segment(
-                    saved, arguments.save_model
-                )
+                output.protect(inputs)
+                return Collection(crew, survey, options, output).segment(not saved, save_as)
 
         if arguments.per_folder:
             done, failed = _segment_library(survey, out, options, arguments.overwrite, segment)
@@ -117,16 +127,26 @@ def _check_usage(arguments: Namespace) -> None:
             "when you save it.",
         ),
         (
-            method == "yumer2014" and (model or saving),
-            "yumer2014 needs seeds on every shape, so it has no saved models. Use --method auto.",
+            method and METHODS[method].joint and (model or saving),
+            f"{method} needs seeds on every shape, so it has no saved models. Use --method auto.",
         ),
         (
-            method not in (None, "auto") and asks_for_vision(arguments),
+            method and not METHODS[method].vision and asks_for_vision(arguments),
             f"{method} does not use image features. Use --method auto, or leave out --vision.",
         ),
         (
             arguments.per_folder and saving,
             "--per-folder learns a model for each folder. Save each in a run on that folder.",
+        ),
+        (model and arguments.parts, "A saved model has its parts already. Leave out --parts."),
+        (
+            arguments.parts and arguments.background is not None,
+            "--parts leaves no background. Leave out the option for it.",
+        ),
+        (
+            (arguments.closed or arguments.inlay)
+            and arguments.export.isdisjoint(("objects", *MESH_EXPORTS)),
+            f"--closed is for meshes. Add objects, {', '.join(MESH_EXPORTS)} to --export.",
         ),
         (
             arguments.shard and not model,
@@ -146,7 +166,7 @@ def _check_usage(arguments: Namespace) -> None:
 
 
 def _check_apart(out: Path, survey: Survey, inputs: list[Path]) -> None:
-    """Results beside the models would be taken for examples, or hide the models from a search."""
+    """Results beside the models would be taken for examples."""
     real = out.resolve()
     searched = any(real.is_relative_to(path.resolve()) for path in inputs)
     for folder in {source.path.parent for source in survey.sources}:
@@ -156,11 +176,11 @@ def _check_apart(out: Path, survey: Survey, inputs: list[Path]) -> None:
             )
 
 
-def _saved_model(pool: Pool, arguments: Namespace) -> SavedModel | None:
+def _saved_model(pool: Pool, arguments: Namespace) -> SharedModel | None:
     if not arguments.model:
         return None
     path = absolute(arguments.model)
-    saved = SavedModel(stamp(path), *pool.wait(pool.submit("cli.tasks:load_model", path)))
+    saved = pool.wait(pool.submit(tasks.load_model, path))
     if arguments.method not in (None, saved.facts.method):
         raise CosegError(
             f"{arguments.model} is a model of {saved.facts.method}. Leave out --method."
@@ -173,18 +193,10 @@ def _saved_model(pool: Pool, arguments: Namespace) -> SavedModel | None:
     return saved
 
 
-def _check_model_target(pool: Pool, arguments: Namespace) -> None:
-    path = arguments.save_model
+def _check_model_path(path: Path) -> None:
     if path.is_dir():
         raise CosegError(
             f"{path} is a folder. Give --save-model a file, such as {path / 'model.coseg'}"
         )
     if not (above := next(p for p in absolute(path).parents if p.exists())).is_dir():
         raise CosegError(f"{above} is no folder. Give --save-model another path.")
-    if path.exists() and not arguments.overwrite:
-        try:
-            pool.wait(pool.submit("cli.tasks:load_model", absolute(path)))
-        except CosegError:
-            raise CosegError(
-                f"{path} exists and is no model of Coseg's. Give another name, or --overwrite."
-            ) from None

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import tempfile
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,13 +11,24 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import CosegError
+from ..folders import scratch_folder
 from ..parts import MAX_PARTS
+from ..runner.workers.pool import Pool
+from ..runner.workers.task import TaskError
 from ..scene.quiet import quiet
 from ..wording import cause_of
-from ..workers import Pool, TaskError
+from . import tasks
 from .console import as_done, say
-from .seeds_file import match_names, read_seeds
-from .sources import SUFFIXES, LabelFinder, Source, absolute, find_models, stamp
+from .inputs.seeds_file import match_names, read_seeds
+from .inputs.sources import (
+    SUFFIXES,
+    LabelFinder,
+    Source,
+    absolute,
+    find_models,
+    stamp,
+    unread_models,
+)
 
 _UNUSABLE_IN_PATHS = re.compile(r"[\r\n\ud800-\udfff]")  # Python keeps stray bytes as surrogates
 
@@ -46,6 +56,14 @@ class Survey:
     def working(self) -> list[Source]:
         return [source for source in self.sources if source.name not in self.failures]
 
+    def files(self) -> set[Path]:
+        """The models and label files."""
+        labels = [source.labels for source in self.sources if source.labels]
+        paths = [s.origin or s.path for s in self.sources] + [
+            p for f in labels for p in (f.path, f.parts)
+        ]
+        return {*filter(None, paths), *(Path(entry["source"]) for entry in self.failures.values())}
+
     def parts(self) -> list[str]:
         """Every part, numbered as in the examples' parts.txt where there is one."""
         sources = self.working()
@@ -61,17 +79,15 @@ class Survey:
 
 
 def start_pool(arguments: Namespace) -> Pool:
-    return Pool(arguments.jobs, blender=True, preload=["cli.tasks"], timeout=arguments.timeout)
+    return Pool(arguments.jobs, blender=True, warm_up=tasks.warm_up, timeout=arguments.timeout)
 
 
 @contextmanager
 def surveyed(pool: Pool, arguments: Namespace) -> Iterator[Survey]:
     """The shapes of the inputs, or of a snapshot of the open scene that lasts for the block."""
     seeds = read_seeds(arguments.seeds) if arguments.seeds else {}
-    with tempfile.TemporaryDirectory(prefix="coseg-") as scratch:
-        survey = find_shapes(
-            pool, arguments.inputs or [_snapshot(Path(scratch))], not arguments.inputs
-        )
+    with scratch_folder() as scratch:
+        survey = find_shapes(pool, arguments.inputs or [_snapshot(scratch)], not arguments.inputs)
         origin = None if arguments.inputs else Path(sys.modules["bpy"].data.filepath or "unsaved")
         names = dict.fromkeys(source.name for source in survey.sources) | survey.failures
         # The shapes of a .blend that could not be opened are unknown, not absent.
@@ -86,6 +102,9 @@ def surveyed(pool: Pool, arguments: Namespace) -> Iterator[Survey]:
 
 def find_shapes(pool: Pool, inputs: list[Path], is_snapshot: bool = False) -> Survey:
     models = find_models(inputs)
+    if others := unread_models(inputs):
+        listed = ", ".join(path.name for path in others[:8]) + ", ..." * (len(others) > 8)
+        say(f"Coseg cannot read {listed}. Convert {'them' if others[1:] else 'it'} to glTF or OBJ.")
     if not models:
         raise CosegError(
             f"There are no models in {', '.join(map(str, inputs))}. "
@@ -98,7 +117,7 @@ def find_shapes(pool: Pool, inputs: list[Path], is_snapshot: bool = False) -> Su
             error = CosegError("its path has a line break, or is not Unicode text. Rename it.")
             survey.fail(Source(name or path.stem, "", path, ""), error)
         elif name is None or path.suffix.lower() == ".blend":
-            task = pool.submit("cli.opening:shapes_in_blend", path, name, is_snapshot)
+            task = pool.submit(tasks.shapes_in_blend, path, name, is_snapshot)
             blends[task] = name or path.stem, path
         else:
             labels = finder.beside(path.parent, path.stem)
@@ -123,12 +142,12 @@ def find_shapes(pool: Pool, inputs: list[Path], is_snapshot: bool = False) -> Su
 
 def read_examples(pool: Pool, survey: Survey) -> None:
     """Add the parts that each shape's label file uses."""
-    tasks = {
-        pool.submit("cli.tasks:parts_in", source.labels): index
+    reading = {
+        pool.submit(tasks.parts_in, source.labels): index
         for index, source in enumerate(survey.sources)
         if source.labels
     }
-    for index, task in as_done(pool, tasks):
+    for index, task in as_done(pool, reading):
         source = survey.sources[index]
         try:
             used, survey.listed[source.name] = task.result()

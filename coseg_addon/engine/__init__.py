@@ -1,12 +1,35 @@
-"""Co-segmentation on arrays. Nothing here imports bpy."""
+"""Co-segmentation on arrays. It imports nothing of Coseg's but its errors and words, and no bpy.
 
-from .annotation import UNKNOWN, Annotation, Seed
-from .mesh import Mesh, Texture
-from .model_file import load_model, save_model
-from .pipeline import METHODS, Segmentation, analyse, label, learn, learning_set, segment
-from .shape import Model, Result, Settings, Shape
-from .suggestion import suggest, summarise
-from .texels import label_points
+The names below load when first used, so that `plan`, `methods` and `settings` need no NumPy.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import (
+        METHODS,
+        UNKNOWN,
+        Annotation,
+        Mesh,
+        Model,
+        Result,
+        Seed,
+        Segmentation,
+        Settings,
+        Shape,
+        Texture,
+        analyse,
+        find_parts,
+        label,
+        label_points,
+        learn,
+        learning_set,
+        load_model,
+        save_model,
+        segment,
+        suggest,
+        summarise,
+    )
 
 __all__ = [
     "METHODS",
@@ -21,6 +44,7 @@ __all__ = [
     "Shape",
     "Texture",
     "analyse",
+    "find_parts",
     "label",
     "label_points",
     "learn",
@@ -30,4 +54,12 @@ __all__ = [
     "segment",
     "suggest",
     "summarise",
-]
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import api
+
+    return getattr(api, name)

@@ -1,4 +1,4 @@
-"""The operations that the fitted networks are made of, on NumPy. Fitting swaps in differentiable ones."""
+"""The operations of the fitted networks, on NumPy. Fitting swaps in differentiable ones."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -46,7 +46,7 @@ class Layers:
         """Over 3 by 3 spots of images (n, rows, columns, width), keeping their size."""
         _, rows, columns, width = images.shape
         padded = np.pad(images, ((0, 0), (1, 1), (1, 1), (0, 0)))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3, width), (1, 2, 3))
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (1, 3, 3, width))
         return self.dense(name, windows.reshape(-1, rows, columns, 9 * width), width)
 
     def mlp(self, name: str, inputs: Array, hidden: int, width: int, gain: float = 1) -> Array:

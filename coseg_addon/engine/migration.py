@@ -17,14 +17,14 @@ def from_format_1(method: str, arrays: Arrays) -> Arrays:
     if method == "lv2012":
         order = columns("curvature pca diameter medial geodesic shape_context spin rank")
         return arrays | {"columns": order[arrays["columns"]]}
-    kinship = {
-        f"kinship.{name}": arrays[f"kinship.{name}"] for name in ("scale", "samples", "limit")
+    outliers = {
+        f"outliers.{name}": arrays[f"kinship.{name}"] for name in ("scale", "samples", "limit")
     }
     return {
         **_bank(arrays),
-        **kinship,
-        "kinship.columns": columns("diameter geodesic shape_context spin pca radial"),
-        "kinship.owners": np.arange(len(arrays["kinship.samples"])),
+        **outliers,
+        "outliers.columns": columns("diameter geodesic shape_context spin pca radial"),
+        "outliers.owners": np.arange(len(arrays["kinship.samples"])),
         "columns": names[arrays["judge.novice.table.kept"]],
         "axes": arrays["judge.novice.table.vision_axes"],
         "background": arrays["judge.novice.background"],

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import CosegError
+from .labelling.results import Model
+from .methods import METHODS
 from .migration import from_format_1
-from .pipeline import METHODS
-from .shape import Model
 
 FORMAT = 2
 _HEADER = "coseg.json"

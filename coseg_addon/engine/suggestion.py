@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from .arrays import sample, squared_distances
-from .shape import Shape
+from .features.shape import Shape
 
 Summary = dict[str, np.ndarray]  # per family of descriptors, the rows of some patches
 

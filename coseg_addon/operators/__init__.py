@@ -1,7 +1,12 @@
-"""`bpy.ops.coseg.*`. Each gathers its input, calls `scene` or `live`, and reports."""
+"""`bpy.ops.coseg.*`. Each gathers its input, calls `sidebar` or `scene`, and reports.
 
-from . import examples, parts, seeds, segment, shapes, use
+It may also import `panels`.
+"""
+
+from . import by_hand, examples, parts, seeds, segment, shapes, splitting, use
 
 CLASSES = tuple(
-    cls for module in (shapes, parts, seeds, examples, segment, use) for cls in module.CLASSES
+    cls
+    for module in (shapes, parts, seeds, by_hand, examples, segment, use, splitting)
+    for cls in module.CLASSES
 )

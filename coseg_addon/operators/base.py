@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING
 
 import bpy
+from mathutils import Vector
 
 from ..errors import CosegError
-from ..live import overview, part_list, session, viewport
+from ..scene.shapes import SceneShape, find_shape, shape_of
+from ..sidebar import overview, part_list, session, updates, viewport
 
 if TYPE_CHECKING:
-    from ..live.worker import Steps
-    from ..scene.shapes import SceneShape
+    from ..engine.plan import Steps
 
 _WATCH_SECONDS = 0.05
 
@@ -48,7 +49,7 @@ class LongAction:
 
     def execute(self: bpy.types.Operator, context: bpy.types.Context) -> set[str]:
         try:
-            self._job = session.start(session.Job(self.steps(context)))
+            self._job = session.start(session.Job(self.steps(context), after=updates.catch_up))
         except CosegError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -104,16 +105,43 @@ def has_part(operator: type[bpy.types.Operator]) -> bool:
     return require(operator, part_list.active(bpy.context.scene.coseg), "Add a part first")
 
 
-def some_shapes() -> list["SceneShape"]:
+def mouse(event: bpy.types.Event) -> Vector:
+    return Vector((event.mouse_region_x, event.mouse_region_y))
+
+
+def named_shape(name: str) -> SceneShape:
+    if shape := find_shape(name):
+        return shape
+    raise CosegError(f"There is no shape {name!r}. Give the name of its topmost object.")
+
+
+def some_shapes() -> list[SceneShape]:
     if shapes := overview.chosen_shapes():
         return shapes
     raise CosegError("There are no shapes. Select some models, or choose a collection.")
 
 
-def active_shape() -> "SceneShape":
-    from ..scene.shapes import shape_of
-
+def active_shape() -> SceneShape:
     active = bpy.context.view_layer.objects.active
     if active and (shape := shape_of(active)):
         return shape
     raise CosegError("No shape is active. Click one in the list or in the viewport.")
+
+
+class Use(Action):
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return idle(cls)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        session.finish()  # an update under way has reached only some of the shapes
+        return super().execute(context)
+
+
+def shapes_with_parts() -> list[SceneShape]:
+    from ..scene.storage.state import shape_state
+
+    session.finish()
+    if shapes := [shape for shape in some_shapes() if shape_state(shape).has_result]:
+        return shapes
+    raise CosegError("These shapes have no parts yet. Segment them first.")

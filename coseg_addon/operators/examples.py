@@ -8,12 +8,12 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..errors import CosegError
-from ..live import part_list, session
+from ..sidebar import part_list, session, updates
 from ..wording import counted
-from .base import Action, LongAction, active_shape, has_part, idle, require
+from .base import Action, LongAction, active_shape, has_part, idle, require, some_shapes
 
 if TYPE_CHECKING:
-    from ..live.worker import Steps
+    from ..engine.plan import Steps
 
 MODEL_SUFFIX = ".coseg"
 SOURCES = (
@@ -39,14 +39,32 @@ class COSEG_OT_take_example(Action, bpy.types.Operator):
         return next(text for source, _, text in SOURCES if source == properties.source)
 
     def act(self, context: bpy.types.Context) -> str:
-        from ..scene.examples import example_from
+        from ..scene.annotations.examples import example_from
 
         shape = active_shape()
         parts = example_from(shape, self.source)
         for part in parts:
             part_list.ensure(context.scene.coseg, part)
-        session.note_edit(shape.name)
+        updates.note_edit(shape.name)
         return f"{shape.name} is an example of {counted(len(parts), 'part')}"
+
+
+class COSEG_OT_accept_all(Action, bpy.types.Operator):
+    """All shapes' parts are right: keep them as they are, and learn from them"""
+
+    bl_idname = "coseg.accept_all"
+    bl_label = "Accept All"
+
+    def act(self, context: bpy.types.Context) -> str:
+        from ..scene.annotations.examples import example_from
+        from ..scene.storage.state import shape_state
+
+        session.finish()  # an update under way has reached only some of the shapes
+        shapes = [shape for shape in some_shapes() if shape_state(shape).has_result]
+        for shape in shapes:
+            example_from(shape, "RESULT")
+        updates.note_edit()
+        return f"Accepted {counted(len(shapes), 'shape')}"
 
 
 class COSEG_OT_assign_faces(Action, bpy.types.Operator):
@@ -67,7 +85,7 @@ class COSEG_OT_assign_faces(Action, bpy.types.Operator):
         return require(cls, editing, "Select faces in Edit Mode first") and has_part(cls)
 
     def act(self, context: bpy.types.Context) -> str:
-        from ..scene.examples import assign_selected
+        from ..scene.annotations.examples import assign_selected
         from ..scene.shapes import group_shapes
 
         settings = context.scene.coseg
@@ -75,7 +93,7 @@ class COSEG_OT_assign_faces(Action, bpy.types.Operator):
         faces = {s.name: assign_selected(s, part) for s in group_shapes(context.objects_in_mode)}
         if not any(faces.values()):
             raise CosegError("No faces are selected. Select some first.")
-        session.note_edit(max(faces, key=faces.__getitem__))
+        updates.note_edit(max(faces, key=faces.__getitem__))
         changed = counted(sum(faces.values()), "face")
         return f"Assigned {changed} to {part}" if part else f"Unlabelled {changed}"
 
@@ -87,24 +105,24 @@ class COSEG_OT_clear_example(Action, bpy.types.Operator):
     bl_label = "Clear Example"
 
     def act(self, context: bpy.types.Context) -> None:
-        from ..scene.examples import clear_example
+        from ..scene.annotations.examples import clear_example
 
         shape = active_shape()
         clear_example(shape)
-        session.note_edit(shape.name)
+        updates.note_edit(shape.name)
 
 
 class COSEG_OT_save_model(LongAction, bpy.types.Operator, ExportHelper):
     """Save what Coseg learns from these seeds and examples, to label other shapes with"""
 
     bl_idname = "coseg.save_model"
-    bl_label = "Save Model"
+    bl_label = "Save What Was Learned"
     filename_ext = MODEL_SUFFIX
 
     filter_glob: StringProperty(default=f"*{MODEL_SUFFIX}", options={"HIDDEN"})
 
     def steps(self, context: bpy.types.Context) -> "Steps[str]":
-        from ..live.jobs import save_model
+        from ..sidebar.jobs import save_model
 
         return save_model(Path(bpy.path.abspath(self.filepath)))
 
@@ -113,7 +131,7 @@ class COSEG_OT_load_model(Action, bpy.types.Operator, ImportHelper):
     """Label the shapes with a saved model. They then need no seeds, though seeds still correct"""
 
     bl_idname = "coseg.load_model"
-    bl_label = "Load Model"
+    bl_label = "Use Saved Learning"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -137,7 +155,7 @@ class COSEG_OT_unload_model(Action, bpy.types.Operator):
     """Stop using the saved model, and learn from the seeds and examples again"""
 
     bl_idname = "coseg.unload_model"
-    bl_label = "Unload Model"
+    bl_label = "Stop Using Saved Learning"
 
     def act(self, context: bpy.types.Context) -> None:
         context.scene.coseg.model_path = ""
@@ -145,6 +163,7 @@ class COSEG_OT_unload_model(Action, bpy.types.Operator):
 
 CLASSES = (
     COSEG_OT_take_example,
+    COSEG_OT_accept_all,
     COSEG_OT_assign_faces,
     COSEG_OT_clear_example,
     COSEG_OT_save_model,

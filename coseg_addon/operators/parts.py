@@ -3,8 +3,8 @@
 import bpy
 
 from ..errors import CosegError
-from ..live import overview, part_list, session
 from ..parts import MAX_PARTS
+from ..sidebar import overview, part_list, updates
 from .base import Action, has_part, idle, require
 
 
@@ -55,13 +55,13 @@ class COSEG_OT_remove_part(_PartEdit, bpy.types.Operator):
     bl_label = "Remove Part"
 
     def act(self, context: bpy.types.Context) -> None:
-        from ..scene.part_edits import remove_part
+        from ..scene.annotations.part_edits import remove_part
 
         settings = context.scene.coseg
         name = settings.parts[settings.part_index].name
         remove_part(overview.readable_shapes(), name)
         part_list.drop(settings, name)
-        session.note_edit()
+        updates.note_edit()
 
 
 class COSEG_OT_merge_part(_PartEdit, bpy.types.Operator):
@@ -73,7 +73,7 @@ class COSEG_OT_merge_part(_PartEdit, bpy.types.Operator):
     into: bpy.props.StringProperty(name="Into", description="The part that remains")
 
     def act(self, context: bpy.types.Context) -> str:
-        from ..scene.part_edits import recolour_part, rename_part
+        from ..scene.annotations.part_edits import recolour_part, rename_part
 
         settings = context.scene.coseg
         name = settings.parts[settings.part_index].name
@@ -84,7 +84,7 @@ class COSEG_OT_merge_part(_PartEdit, bpy.types.Operator):
         recolour_part(shapes, self.into, settings.parts[self.into].colour[:])
         part_list.drop(settings, name)
         settings.part_index = settings.parts.find(self.into)
-        session.note_edit()
+        updates.note_edit()
         return f"Merged {name} into {self.into}"
 
 

@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING
 
 import bpy
 
-from ..live import overview, session
+from ..parts import MOST_FOUND
 from ..preferences import weights_folder
+from ..sidebar import overview, session
 from .base import LongAction, idle, require, some_shapes
 
 if TYPE_CHECKING:
-    from ..live.worker import Steps
+    from ..engine.plan import Steps
 
 
 class COSEG_OT_segment(LongAction, bpy.types.Operator):
@@ -20,12 +21,36 @@ class COSEG_OT_segment(LongAction, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def steps(self, context: bpy.types.Context) -> "Steps[str]":
+        context.scene.coseg.found = ""
         names = [shape.name for shape in some_shapes()]
-        session.worker().pool.start(1)  # so that it loads the engine while Blender does
-        from ..live.jobs import segment
+        session.start_workers()  # so that they load the engine while Blender does
+        from ..sidebar.jobs import segment
 
         overview.current.visited.clear()
         return segment(names)
+
+
+class COSEG_OT_find_parts(LongAction, bpy.types.Operator):
+    """Split the shapes into parts with no clicks. A part gets the same name on all of them"""
+
+    bl_idname = "coseg.find_parts"
+    bl_label = "Find Parts"
+    bl_options = {"UNDO"}
+
+    count: bpy.props.IntProperty(
+        name="Parts",
+        description="The most. At 0, as many as suit",
+        min=0,
+        max=MOST_FOUND,
+        options={"SKIP_SAVE"},
+    )
+
+    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+        names = [shape.name for shape in some_shapes()]
+        session.start_workers()
+        from ..sidebar.finding import find_parts
+
+        return find_parts(names, self.count)
 
 
 class COSEG_OT_cancel(bpy.types.Operator):
@@ -55,9 +80,9 @@ class COSEG_OT_download_weights(LongAction, bpy.types.Operator):
         return require(cls, bpy.app.online_access, remedy) and idle(cls)
 
     def steps(self, context: bpy.types.Context) -> "Steps[str]":
-        from ..live.download import download
+        from ..sidebar.jobs import download
 
         return download(weights_folder())
 
 
-CLASSES = (COSEG_OT_segment, COSEG_OT_cancel, COSEG_OT_download_weights)
+CLASSES = (COSEG_OT_segment, COSEG_OT_find_parts, COSEG_OT_cancel, COSEG_OT_download_weights)

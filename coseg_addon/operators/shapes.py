@@ -1,15 +1,17 @@
 """Getting shapes, and finding the ones that need attention."""
 
+import os
 from typing import TYPE_CHECKING
 
 import bpy
 
 from ..errors import CosegError
-from ..live import overview, viewport
+from ..scene.shapes import join_as_shape, root_of
+from ..sidebar import overview, viewport
 from .base import Action, LongAction, idle, require, some_shapes
 
 if TYPE_CHECKING:
-    from ..live.worker import Steps
+    from ..engine.plan import Steps
 
 
 class COSEG_OT_load_demo(Action, bpy.types.Operator):
@@ -40,6 +42,21 @@ class COSEG_OT_load_demo(Action, bpy.types.Operator):
         overview.refresh()
         viewport.present(objects)
         return "The demo has seeds already: press Segment"
+
+
+class COSEG_OT_join_shapes(Action, bpy.types.Operator):
+    """Treat the chosen objects as one model, by giving them an Empty as their parent"""
+
+    bl_idname = "coseg.join_shapes"
+    bl_label = "Treat as One Shape"
+
+    def act(self, context: bpy.types.Context) -> str:
+        shapes = some_shapes()
+        if any(root_of(shape.objects[0]).library for shape in shapes):
+            raise CosegError("Linked objects cannot get a parent. Make them local first.")
+        name = os.path.commonprefix([shape.name for shape in shapes]).rstrip("._- ")
+        parent = join_as_shape(shapes, name if len(name) > 2 else "Model")
+        return f"{parent.name} is one shape"
 
 
 class COSEG_OT_next_doubtful(Action, bpy.types.Operator):
@@ -75,9 +92,9 @@ class COSEG_OT_suggest(LongAction, bpy.types.Operator):
     count: bpy.props.IntProperty(name="Count", description="Shapes to suggest", default=3, min=1)
 
     def steps(self, context: bpy.types.Context) -> "Steps[str]":
-        from ..live.jobs import suggest
+        from ..sidebar.jobs import suggest
 
         return suggest([shape.name for shape in some_shapes()], self.count)
 
 
-CLASSES = (COSEG_OT_load_demo, COSEG_OT_next_doubtful, COSEG_OT_suggest)
+CLASSES = (COSEG_OT_load_demo, COSEG_OT_join_shapes, COSEG_OT_next_doubtful, COSEG_OT_suggest)

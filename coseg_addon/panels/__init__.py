@@ -1,5 +1,8 @@
-"""All that Coseg draws: the sidebar, the seed tool and the markers. Drawing reads no meshes."""
+"""All that Coseg draws: the sidebar, the tools and the overlay. It imports `sidebar`.
 
-from . import labelling, results, shapes
+Drawing reads no meshes.
+"""
 
-CLASSES = (*shapes.CLASSES, *labelling.CLASSES, *results.CLASSES)
+from . import menus, more, parts, result, shapes
+
+CLASSES = (*menus.CLASSES, *shapes.CLASSES, *parts.CLASSES, *result.CLASSES, *more.CLASSES)

@@ -3,8 +3,8 @@
 import blf
 import bpy
 
-from ..live import overview
-from ..live.viewport import TAB
+from ..sidebar import overview
+from ..sidebar.viewport import TAB
 
 _SIDE_MARGINS = 84  # pixels taken by the tabs, the panel's edges and an icon, at a UI scale of 1
 

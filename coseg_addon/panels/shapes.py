@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..live import overview
+from ..sidebar import overview
 from .base import Sidebar, paragraph
 
 
@@ -24,10 +24,12 @@ class COSEG_UL_shapes(bpy.types.UIList):
         layout.label(text=item.name, icon="SOLO_ON" if starred else "MESH_DATA", translate=False)
         row = layout.row(align=True)
         row.alignment = "RIGHT"
+        if outcome and outcome.changed:
+            row.label(icon="FILE_REFRESH")
         if state.seed_parts:
             row.label(icon="PINNED")
         if state.example_parts:
-            row.label(icon="CHECKMARK")
+            row.label(icon="BRUSH_DATA" if outcome and outcome.by_hand else "CHECKMARK")
         if item.name in overview.current.errors:
             row.alert = True
             row.label(icon="ERROR")
@@ -49,7 +51,18 @@ class COSEG_PT_shapes(Sidebar, bpy.types.Panel):
         if shapes.names:
             rows = context.window_manager.coseg
             height = min(len(shapes.names), 4)
-            layout.template_list("COSEG_UL_shapes", "", rows, "shapes", rows, "index", rows=height)
+            layout.template_list(
+                "COSEG_UL_shapes", "", rows, "shapes", rows, "index", rows=height, maxrows=height
+            )
+            if shapes.touching and not shapes.has_results:
+                paragraph(
+                    layout,
+                    f"These {len(shapes.touching)} touch or overlap. Are they one model?",
+                    "QUESTION",
+                )
+                layout.operator("coseg.join_shapes", icon="LINKED")
+            if shapes.separated:
+                layout.operator("coseg.restore_originals", icon="LOOP_BACK")
             _draw_outcomes(layout, settings.outcomes)
         elif settings.source == "SELECTION":
             paragraph(layout, "Select models of one kind, such as twenty chairs.")
@@ -57,7 +70,9 @@ class COSEG_PT_shapes(Sidebar, bpy.types.Panel):
             paragraph(layout, "This collection has no models in this scene.")
         else:
             paragraph(layout, "Choose a collection of models of one kind, such as twenty chairs.")
-        if not (shapes.annotated or shapes.has_results or settings.parts):
+        if not (
+            len(shapes.names) > 1 or shapes.annotated_parts or shapes.has_results or settings.parts
+        ):
             layout.operator("coseg.load_demo", icon="CAMERA_DATA")
 
 

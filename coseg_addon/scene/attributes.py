@@ -57,6 +57,10 @@ def face_sizes(mesh: bpy.types.Mesh) -> np.ndarray:
     return np.diff(read_array(mesh.polygons, "loop_start", np.int32), append=len(mesh.loops))
 
 
+def face_centres(mesh: bpy.types.Mesh) -> np.ndarray:
+    return read_array(mesh.polygons, "center", np.float32, 3)
+
+
 def corner_faces(mesh: bpy.types.Mesh) -> np.ndarray:
     return np.repeat(np.arange(len(mesh.polygons), dtype=np.int32), face_sizes(mesh))
 

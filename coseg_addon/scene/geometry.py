@@ -5,7 +5,7 @@ from collections import defaultdict
 import bpy
 import numpy as np
 
-from ..engine.mesh import Mesh
+from ..engine.geometry.mesh import Mesh
 from .pieces import Piece
 
 

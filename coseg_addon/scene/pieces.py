@@ -1,6 +1,6 @@
 """A shape as the user sees it: one evaluated mesh for each object and each instance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ from functools import cached_property
 import bpy
 import numpy as np
 
-from ..engine.mesh import MAX_TRIANGLES
+from ..engine.geometry.mesh import MAX_TRIANGLES
 from ..errors import CosegError, naming_errors
 from .attributes import (
     corner_vertices,
@@ -32,6 +32,10 @@ _ORDER_KEEPING = {
     "SURFACE_DEFORM", "UV_PROJECT", "UV_WARP", "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX",
     "VERTEX_WEIGHT_PROXIMITY", "WARP", "WAVE", "WEIGHTED_NORMAL",
 }  # fmt: skip
+_INSTANCING = {"NODES", "PARTICLE_SYSTEM"}
+_MOST_TRACED_FACES = 50_000_000
+# By object: its own mesh's topology, and the origins for each topology that it has evaluated to.
+_traced: dict[int, tuple[int, dict[int, np.ndarray]]] = {}
 
 
 @dataclass(eq=False)
@@ -95,10 +99,15 @@ class Piece:
         return None if uv is None else np.nan_to_num(uv, False, 0, 0, 0)
 
     def origins(self) -> np.ndarray:
-        """(f,) the face of the owner's mesh that each is from, or -1. It needs `trace`."""
+        """(f,) the face of the owner's mesh that each is from, or -1."""
         if self.in_order:
             return np.arange(len(self.mesh.polygons))
-        return read_on_faces(self.mesh, ORIGIN) - 1
+        if ORIGIN in self.mesh.attributes or not _can_trace(self.owner):
+            return read_on_faces(self.mesh, ORIGIN) - 1
+        key = _topology(self.mesh)
+        if key not in _traced_of(self.owner):
+            trace([self.owner])
+        return _traced_of(self.owner).get(key, np.full(len(self.mesh.polygons), -1))
 
 
 def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -116,16 +125,46 @@ def settled_mesh(obj: bpy.types.Object, keep: Keep) -> bpy.types.Mesh:
 
 
 @contextmanager
-def read_pieces(shape: SceneShape, trace: bool = False) -> Iterator[list[Piece]]:
-    """The pieces that have faces, valid inside the block. `trace` makes `Piece.origins` work."""
+def read_pieces(shape: SceneShape) -> Iterator[list[Piece]]:
+    """The pieces that have faces, valid inside the block."""
     with naming_errors(shape.name), temporary_data() as keep:
-        sources = {_source(obj, trace, keep): obj for obj in shape.objects}
-        depsgraph = bpy.context.evaluated_depsgraph_get()
-        found = {owner: _own_pieces(obj, owner, depsgraph, keep) for obj, owner in sources.items()}
-        if any(_may_instance(obj) for obj in sources):
-            for piece in _instances(sources, depsgraph, keep):
-                found[piece.owner].append(piece)
-        yield _numbered([p for pieces in found.values() for p in pieces if p.mesh.polygons])
+        yield _numbered(_evaluate(shape.objects, False, keep))
+
+
+def trace(objects: Iterable[bpy.types.Object], again: bool = True) -> None:
+    """Prepare `Piece.origins`. That makes Blender go through the scene, so do many at once."""
+    objects = [obj for obj in objects if _can_trace(obj) and (again or not _traced_of(obj))]
+    if sum(len(o) for _, own in _traced.values() for o in own.values()) > _MOST_TRACED_FACES:
+        _traced.clear()
+    with temporary_data() as keep:
+        for piece in _evaluate(objects, True, keep) if objects else ():
+            _traced_of(piece.owner)[_topology(piece.mesh)] = read_on_faces(piece.mesh, ORIGIN) - 1
+
+
+def _traced_of(obj: bpy.types.Object) -> dict[int, np.ndarray]:
+    with temporary_data() as keep:
+        topology = _topology(settled_mesh(obj, keep))
+    if _traced.get(obj.session_uid, (None,))[0] != topology:
+        _traced[obj.session_uid] = topology, {}
+    return _traced[obj.session_uid][1]
+
+
+def _topology(mesh: bpy.types.Mesh) -> int:
+    return hash((corner_vertices(mesh).tobytes(), len(mesh.polygons)))
+
+
+def _can_trace(obj: bpy.types.Object) -> bool:
+    return obj.type == "MESH" and not _keeps_order(obj) and obj.instance_type == "NONE"
+
+
+def _evaluate(objects: Iterable[bpy.types.Object], tagged: bool, keep: Keep) -> list[Piece]:
+    sources = {_source(obj, tagged, keep): obj for obj in objects}
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    found = {owner: _own_pieces(obj, owner, depsgraph, keep) for obj, owner in sources.items()}
+    if any(_may_instance(obj) for obj in sources):
+        for piece in _instances(sources, depsgraph, keep):
+            found[piece.owner].append(piece)
+    return [piece for pieces in found.values() for piece in pieces if piece.mesh.polygons]
 
 
 def _modifiers(obj: bpy.types.Object) -> set[str]:
@@ -142,13 +181,12 @@ def _is_plain(obj: bpy.types.Object) -> bool:
 
 
 def _may_instance(obj: bpy.types.Object) -> bool:
-    return obj.instance_type != "NONE" or not _keeps_order(obj)
+    return obj.instance_type != "NONE" or obj.type != "MESH" or bool(_modifiers(obj) & _INSTANCING)
 
 
-def _source(obj: bpy.types.Object, trace: bool, keep: Keep) -> bpy.types.Object:
+def _source(obj: bpy.types.Object, tagged: bool, keep: Keep) -> bpy.types.Object:
     """The object to evaluate: itself, or a stand-in that is visible and in Object Mode."""
     is_mesh = obj.type == "MESH"
-    tagged = trace and is_mesh and not _keeps_order(obj) and obj.instance_type == "NONE"
     edited = is_mesh and (obj.mode != "OBJECT" or obj.data.is_editmode) and not _is_plain(obj)
     if obj.visible_get() and not tagged and not edited:
         return obj
@@ -169,10 +207,7 @@ def _own_pieces(
     if obj.type != "MESH":
         return []
     evaluated = obj.evaluated_get(depsgraph)
-    if _is_plain(obj):
-        mesh = settled_mesh(obj, keep)
-    else:
-        mesh = keep(bpy.data.meshes.new_from_object(evaluated))
+    mesh = settled_mesh(obj, keep) if _is_plain(obj) else _evaluated_mesh(evaluated, keep)
     matrix = np.array(evaluated.matrix_world, float)
     return [Piece(owner, mesh, matrix, matrix, _materials(evaluated), _keeps_order(obj))]
 
@@ -185,10 +220,18 @@ def _instances(sources: dict, depsgraph: bpy.types.Depsgraph, keep: Keep) -> Ite
             continue
         key = instance.object.data.as_pointer()
         if key not in meshes:
-            meshes[key] = keep(bpy.data.meshes.new_from_object(instance.object))
+            meshes[key] = _evaluated_mesh(instance.object, keep)
         matrix = np.array(instance.matrix_world, float)
         owner_matrix = np.array(instance.parent.matrix_world, float)
         yield Piece(owner, meshes[key], matrix, owner_matrix, _materials(instance.object))
+
+
+def _evaluated_mesh(evaluated: bpy.types.Object, keep: Keep) -> bpy.types.Mesh:
+    """With the custom properties, one of which tells Coseg's attributes from the user's."""
+    mesh = keep(bpy.data.meshes.new_from_object(evaluated))
+    for name, value in (evaluated.original.data or {}).items():
+        mesh[name] = value
+    return mesh
 
 
 def _materials(evaluated: bpy.types.Object) -> tuple[bpy.types.Material | None, ...]:

@@ -1,10 +1,11 @@
 """Keeping the chatter of importers and of Cycles off the user's terminal."""
 
 import ctypes
+import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 _STDOUT = 1
@@ -18,7 +19,8 @@ def quiet() -> Iterator[None]:
     try:
         with Path(os.devnull).open("wb") as sink:
             os.dup2(sink.fileno(), _STDOUT)
-        yield
+        with redirect_stdout(io.StringIO()):  # a Windows console is not reached by its descriptor
+            yield
     finally:
         _flush()
         os.dup2(saved, _STDOUT)

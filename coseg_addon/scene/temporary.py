@@ -8,6 +8,9 @@ import bpy
 
 Keep = Callable[[Any], Any]
 
+_MOST_PUT_OFF, _MOST_CORNERS_PUT_OFF = 200, 4_000_000
+_put_off: list[list[bpy.types.Mesh]] = []
+
 
 @contextmanager
 def temporary_data() -> Iterator[Keep]:
@@ -21,7 +24,27 @@ def temporary_data() -> Iterator[Keep]:
     try:
         yield keep
     finally:
-        remove_blocks(blocks)
+        if _put_off and all(isinstance(block, bpy.types.Mesh) for block in blocks):
+            waiting = _put_off[-1]
+            waiting += blocks
+            if (
+                len(waiting) > _MOST_PUT_OFF
+                or sum(len(m.loops) for m in waiting) > _MOST_CORNERS_PUT_OFF
+            ):
+                remove_blocks(waiting)
+                waiting.clear()
+        else:
+            remove_blocks(blocks)
+
+
+@contextmanager
+def removing_together() -> Iterator[None]:
+    """Temporary meshes may last for the block. Each removal makes Blender go through the file."""
+    _put_off.append([])
+    try:
+        yield
+    finally:
+        remove_blocks(_put_off.pop())
 
 
 def remove_blocks(blocks: Collection[bpy.types.ID]) -> None:

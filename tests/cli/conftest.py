@@ -3,9 +3,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 import pytest
-from mushrooms import SEEDS, write_obj, write_seeds
 
 from coseg_addon.cli import main, survey
+from mushrooms import SEEDS, write_obj, write_seeds
 
 
 @dataclass

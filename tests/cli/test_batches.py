@@ -8,10 +8,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import worker_tasks
-from mushrooms import SEEDS, agreement, report, write_example, write_obj, write_seeds
 
-from coseg_addon.cli.output import Output
+import worker_tasks
+from coseg_addon.cli.outputs.folder import Output
+from mushrooms import SEEDS, agreement, report, write_example, write_obj, write_seeds
 
 OUT = Path("out")
 SEEDED = "segment models --seeds seeds.json --no-background --out out --export seg"

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from builders import add_mesh, snapshot
-from mushrooms import AROUND, CAP_FACE, STEM_FACE, agreement, mushroom, report
 
-from coseg_addon import batch
+from builders import add_mesh, snapshot
+from coseg_addon import batch, checkout
+from mushrooms import AROUND, CAP_FACE, STEM_FACE, agreement, mushroom, report
 
 OUT = Path("out")
 
@@ -71,10 +71,9 @@ def test_batch_passes_on_arguments_and_status(tmp_path):
     assert "nowhere: there is no such file" in run.stderr
 
 
-def test_batch_names_the_command_for_missing_libraries(blender, tmp_path, monkeypatch, capsys):
+def test_batch_names_the_command_for_missing_libraries(tmp_path, monkeypatch):
     pins = '["bpy==9", "scipy>=1", "Not-Installed==1.0"]'
     (tmp_path / "pyproject.toml").write_text(f"[project]\ndependencies = {pins}")
-    monkeypatch.setattr(batch, "PACKAGE", tmp_path / "coseg_addon")
+    monkeypatch.setattr(checkout, "PACKAGE", tmp_path / "coseg_addon")
     monkeypatch.setattr(sys, "path", [*sys.path])
-    assert batch.main() == 2
-    assert capsys.readouterr().err.endswith(f"--target {batch.LIBRARIES} Not-Installed==1.0\n")
+    assert checkout.prepare().endswith(f"--target {checkout.LIBRARIES} Not-Installed==1.0")

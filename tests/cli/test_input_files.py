@@ -1,13 +1,15 @@
 """Seeds files, label files and the search for models. None of this needs a worker."""
 
 import json
+from contextlib import closing
 
 import numpy as np
 import pytest
 
-from coseg_addon.cli.label_files import read_labels, seg_bytes
-from coseg_addon.cli.seeds_file import match_names, read_seeds
-from coseg_addon.cli.sources import LabelFinder, Spot, find_models, safe_stem
+from coseg_addon.cli.inputs.label_files import read_labels, seg_bytes
+from coseg_addon.cli.inputs.seeds_file import match_names, read_seeds
+from coseg_addon.cli.inputs.sources import GivenSeed, LabelFinder, find_models, safe_stem
+from coseg_addon.cli.outputs.folder import Output
 from coseg_addon.errors import CosegError
 
 
@@ -78,7 +80,7 @@ def test_seeds_as_people_save_them(tmp_path, encoding):
     text += '{"part": "a/b", "point": [1, 2, 3]}]}\r\n'
     write(tmp_path, {"seeds.json": text.encode(encoding)})
     assert match_names(read_seeds(tmp_path / "seeds.json"), ["sub/caf\u00e9"]) == {
-        "sub/caf\u00e9": (Spot("蓋", face=3), Spot("a/b", point=(1, 2, 3)))
+        "sub/caf\u00e9": (GivenSeed("蓋", face=3), GivenSeed("a/b", point=(1, 2, 3)))
     }
 
 
@@ -113,7 +115,10 @@ def test_the_search_names_by_path_and_skips_results(tmp_path):
 
 
 def test_a_result_is_never_an_example(tmp_path):
-    write(tmp_path, {".coseg/x": "", "a.seg": "0", "parts.txt": "leg", "models/a.seg": "0"})
+    write(tmp_path, {"models/a.seg": "0", "mine.seg": "0"})
+    with closing(Output(tmp_path)) as output:
+        output.publish_text("shape a", "", [("a.seg", "0"), ("parts.txt", "leg")])
+    assert LabelFinder().beside(tmp_path, "mine")
     assert LabelFinder().beside(tmp_path, "a") is None
     assert LabelFinder().beside(tmp_path / "models", "a").parts is None
 

@@ -9,8 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import worker_tasks
+from PIL import Image, ImageColor
+
 from builders import add_mesh
+from coseg_addon.cli import blends
+from coseg_addon.cli.outputs import pages
+from coseg_addon.engine.model_file import FORMAT
 from mushrooms import (
     CAP_FACE,
     SEEDS,
@@ -23,11 +27,6 @@ from mushrooms import (
     write_obj,
     write_seeds,
 )
-from PIL import Image, ImageColor
-
-from coseg_addon.cli import collection, pages
-from coseg_addon.cli.options import METHODS
-from coseg_addon.engine.model_file import FORMAT
 
 OUT = Path("out")
 SEEDED = "segment models --seeds seeds.json --no-background --out out"
@@ -129,7 +128,7 @@ def test_a_label_file_of_the_wrong_length_costs_its_shape(coseg, models):
 
 
 def test_other_exports(coseg, blender, monkeypatch):
-    monkeypatch.setattr(collection, "SHAPES_PER_BLEND", 2)
+    monkeypatch.setattr(blends, "SHAPES_PER_BLEND", 2)
     assert coseg(SEEDED, "--export", "GLB, obj,ply,objects,groups,cut").status == 0
     assert not list(OUT.glob("*.seg"))
     assert re.findall("^g (.*)", (OUT / "a.obj").read_text(), re.MULTILINE) == ["stem", "cap"]
@@ -137,7 +136,7 @@ def test_other_exports(coseg, blender, monkeypatch):
     assert (OUT / "c.ply").read_bytes().startswith(b"ply")
     assert report(OUT)["c"]["blend"] == "result-2.blend"
     blender.ops.wm.open_mainfile(filepath=str((OUT / "result-2.blend").absolute()))
-    assert sorted(blender.data.objects.keys()) == ["c", "c.cap", "c.stem"]
+    assert sorted(blender.data.objects.keys()) == ["c", "c.cap", "c.parts", "c.stem"]
     assert "cap" in blender.data.objects["c"].vertex_groups
 
 
@@ -163,12 +162,11 @@ def test_a_file_of_several_objects_is_one_shape(coseg, blender):
         coseg_addon.unregister()
 
 
-def test_textured_shapes_get_what_the_python_api_gives(coseg, blender, warm_pool):
-    """Also when workers have dropped the textures, and have to bake them again for pictures."""
+def test_textured_shapes_get_what_the_python_api_gives(coseg, blender):
     from coseg_addon import engine
     from coseg_addon.scene.demo import write_demo
     from coseg_addon.scene.importers import import_model
-    from coseg_addon.scene.read import read_shape
+    from reads import read_shape
 
     write_demo(Path("demo"), 2)
     meshes, annotations = {}, {}
@@ -180,9 +178,7 @@ def test_textured_shapes_get_what_the_python_api_gives(coseg, blender, warm_pool
     wanted = engine.segment(dict(sorted(meshes.items())), annotations)
 
     exports = ["--export", "seg,html,idmap", "--map-size", 64]
-    usual = warm_pool.wait(warm_pool.submit(worker_tasks.set_texture_budget, 0))
     run = coseg("segment demo/models --seeds demo/seeds.json --out out", *exports)
-    warm_pool.wait(warm_pool.submit(worker_tasks.set_texture_budget, usual))
     assert run.status == 0
     parts = np.array((OUT / "parts.txt").read_text().splitlines())
     for name, result in wanted.results.items():
@@ -241,14 +237,14 @@ def test_one_collection_for_each_folder(coseg, models):
         ("models models/a.obj", "Two inputs have the name 'a'"),
         ("models/a.obj --seeds seeds.json", "for 'b', but there is no such shape"),
         ("models --seeds absent.json", "Check the path"),
-        ("models --export stl", "no 'stl'"),
+        ("models --export dae", "no 'dae'"),
         ("models --export seg,cut", "Add one of them"),
         ("models --jobs 0", "whole number"),
         ("models --shard 1/2", "needs --model"),
         ("models --shard 3/2", "K from 1 to N"),
         ("models --per-folder", "every model in a subfolder"),
         ("models --model seeds.json", "no Coseg model"),
-        ("models --seeds seeds.json --save-model seeds.json", "is no model"),
+        ("models --seeds seeds.json --save-model seeds.json", "is an input"),
         ("models --method yumer2014 --save-model m", "needs seeds on every shape"),
         ("models --method yumer2014 --seeds one.json", "every shape, and b has none"),
         ("models --seeds seeds.json --weights empty", "--download-weights"),
@@ -276,12 +272,6 @@ def test_a_model_that_needs_vision_asks_for_the_weights(coseg, monkeypatch):
     run = coseg("segment models --model vision.coseg --out out")
     assert run.status == 2
     assert "--download-weights" in run.err
-
-
-def test_the_methods_on_offer_are_the_engines():
-    from coseg_addon import engine
-
-    assert tuple(engine.METHODS) == METHODS
 
 
 @pytest.mark.parametrize("method", ["auto", "lv2012"])

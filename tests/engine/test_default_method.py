@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from figures import PARTS, accuracy, centres, column, lamp, named, poster, seeds_on, solid
 from scipy.spatial.transform import Rotation
 
 from coseg_addon.engine import (
@@ -21,6 +20,7 @@ from coseg_addon.engine import (
     summarise,
 )
 from coseg_addon.errors import CosegError
+from figures import PARTS, accuracy, centres, column, lamp, named, poster, seeds_on, solid
 
 WHOLE = Settings(background=False)
 LAMPS = {f"lamp{i}": lamp(i) for i in range(6)}

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
+from benchmarks.ablation import without
 from carts import (
     BLUE,
     BODY,
@@ -21,10 +23,8 @@ from carts import (
     totem,
     worst_iou,
 )
-from figures import accuracy, centres
-
-from benchmarks.ablation import without
 from coseg_addon.engine import Annotation, Seed, Settings, analyse, label, learn, segment
+from figures import accuracy, centres
 
 CASES = {
     "repeats": (lambda: [cart(axles=4, crates=3)], "Form, place, mirrors and twins"),

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from figures import PARTS, accuracy, lamp, named, poster, seeds_on
 
 from coseg_addon.engine import Annotation, Settings, analyse, label, load_model, save_model, segment
 from coseg_addon.engine.auto import table
-from coseg_addon.engine.fields import FIELDS
+from coseg_addon.engine.features.fields import FIELDS
 from coseg_addon.errors import CosegError
+from figures import PARTS, accuracy, lamp, named, poster, seeds_on
 
 
 @pytest.fixture(scope="module")

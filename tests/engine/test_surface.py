@@ -2,18 +2,18 @@
 
 import numpy as np
 import pytest
-from figures import ball, centres, column, lamp, solid
 from scipy.sparse.csgraph import dijkstra
 from skimage.color import rgb2lab
 
 from coseg_addon.engine import Mesh, Seed, analyse
 from coseg_addon.engine.arrays import graph
-from coseg_addon.engine.cells import divide
 from coseg_addon.engine.colour import to_lab
-from coseg_addon.engine.distances import all_distances
-from coseg_addon.engine.grains import coarsen
-from coseg_addon.engine.surface import clean_surface
+from coseg_addon.engine.geometry.cells import divide
+from coseg_addon.engine.geometry.distances import all_distances
+from coseg_addon.engine.geometry.grains import coarsen
+from coseg_addon.engine.geometry.surface import clean_surface
 from coseg_addon.errors import CosegError
+from figures import ball, centres, column, lamp, solid
 
 
 @pytest.fixture(scope="module")

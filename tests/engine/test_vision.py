@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from figures import PARTS, accuracy, lamp, named, seeds_on
 
 from coseg_addon import weights
 from coseg_addon.engine import Mesh, Settings, analyse, label, load_model, save_model, segment
-from coseg_addon.engine.vision.network import TOKEN, encode, load_tensors
+from coseg_addon.engine.features.dinov2 import TOKEN, encode, load_tensors
 from coseg_addon.errors import CosegError
+from figures import PARTS, accuracy, lamp, named, seeds_on
 
 CONTENT = bytes(range(256)) * 10_000
 
@@ -41,7 +41,7 @@ def served(monkeypatch):
 
 def test_a_download_reports_progress(served, tmp_path):
     shares = []
-    weights.download(tmp_path, shares.append)
+    weights.download(tmp_path, weights.URL, shares.append)
     assert (tmp_path / weights.FILE).read_bytes() == CONTENT
     assert shares == sorted(shares) and shares[0] < shares[-1] == 1
 
@@ -50,7 +50,7 @@ def test_a_download_reports_progress(served, tmp_path):
 def test_a_failed_download_leaves_nothing(served, tmp_path, reply):
     served[0] = reply
     with pytest.raises(CosegError, match="Try again"):
-        weights.download(tmp_path)
+        weights.download(tmp_path, weights.URL)
     assert not list(tmp_path.iterdir())
 
 
@@ -64,7 +64,7 @@ def folder():
     if not os.environ.get("COSEG_TEST_VISION"):
         pytest.skip("set COSEG_TEST_VISION=1")
     if not weights.present(weights.default_folder()):
-        weights.download(weights.default_folder())
+        weights.download(weights.default_folder(), weights.URL)
     return weights.default_folder()
 
 

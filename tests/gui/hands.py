@@ -1,10 +1,13 @@
 """Mouse and keyboard for a script inside Blender's window. Every action is a generator."""
 
+import os
 import time
+from pathlib import Path
 
 import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
+from PIL import ImageGrab
 
 PATIENCE = 120  # seconds; only a hang takes that long
 
@@ -64,6 +67,13 @@ def write(text):
     for letter in text:
         yield from send(letter.upper(), "PRESS", (0, 0), unicode=letter)
         yield from send(letter.upper(), "RELEASE", (0, 0))
+
+
+def shoot(name):
+    """With COSEG_TEST_PICTURES set, save the window as NAME.png in that folder."""
+    if folder := os.environ.get("COSEG_TEST_PICTURES"):
+        yield from pause(6)
+        ImageGrab.grab().save(Path(folder, f"{name}.png"))
 
 
 def pixel_of(point):

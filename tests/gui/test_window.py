@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 ZIP = os.environ.get("COSEG_TEST_ZIP")
-WIDTH, HEIGHT = 1200, 1200
+WIDTH, HEIGHT = 1300, 900
 pytestmark = pytest.mark.skipif(not ZIP, reason="set COSEG_TEST_ZIP to a built extension")
 
 
@@ -60,8 +60,8 @@ def test_the_walk_through_with_mouse_and_keyboard(home):
     script = ("--python-exit-code", "1", "--python", "walk_through.py")
     output = run(home, *screen, "blender", *window, *script)
     assert "passed: quit_during_a_run" in output, output
-    (worker,) = (home / "workers").read_text().split()
-    assert not Path("/proc", worker, "exe").exists()
+    workers = (home / "workers").read_text().split()
+    assert workers and not any(Path("/proc", worker, "exe").exists() for worker in workers)
 
 
 def test_the_command_line_runs_on_the_bundled_wheels(home):

@@ -7,12 +7,27 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bl_ext.user_default.coseg.live import overview, session
-from bl_ext.user_default.coseg.scene.results import stored_result
+from bl_ext.user_default.coseg.panels.overlay import pointer
+from bl_ext.user_default.coseg.scene.results.faces import stored_result
+from bl_ext.user_default.coseg.sidebar import overview, session, surveys, viewport
 from mathutils import Vector
 
 sys.path.append(str(Path(__file__).parent))
-from hands import area, click, drag, open_tab, pause, pixel_of, press, push, until, window, write
+from hands import (
+    area,
+    click,
+    drag,
+    open_tab,
+    pause,
+    pixel_of,
+    press,
+    push,
+    send,
+    shoot,
+    until,
+    window,
+    write,
+)
 
 
 def settings():
@@ -31,7 +46,9 @@ def workers():
 
 def markers(name):
     overview.refresh()
-    return [marker for marker in overview.mark_seeds().markers[name] if marker.part == "grip"]
+    return [
+        marker for marker in overview.read_for_viewport().markers[name] if marker.part == "grip"
+    ]
 
 
 def spot_on(name):
@@ -51,6 +68,20 @@ def settle():
     yield from pause()
 
 
+def use(tool):
+    yield from push(
+        "coseg.toggle_tool", {"SEED": 0.15, "FILL": 0.36, "BRUSH": 0.56, "LASSO": 0.78}[tool]
+    )
+    assert (
+        window().workspace.tools.from_space_view3d_mode("OBJECT").idname
+        == f"coseg.{tool.lower()}_tool"
+    )
+
+
+def changed_on(name, before):
+    return np.flatnonzero(np.not_equal(results()[name], before[name]))
+
+
 def load_the_demo():
     yield from open_tab()
     yield from until(lambda: overview.current.names == ["Cube"], "the list of shapes")
@@ -64,7 +95,7 @@ def seed():
     yield from press("RET")
     yield from press("RET")
     assert settings().parts[settings().part_index].name == "grip"
-    yield from push("coseg.toggle_tool")
+    yield from use("SEED")
 
     pixel, _ = spot_on("compact")
     yield from drag(pixel, pixel + Vector((0, 20)), pixel + Vector((0, 40)))
@@ -77,6 +108,9 @@ def seed():
 
 
 def cancel():
+    yield from settle()
+    session.close()
+    os.environ["COSEG_CACHE"] = "an empty cache"
     yield from push("coseg.segment")
     assert session.busy() and workers()
     yield from press("ESC")
@@ -89,7 +123,8 @@ def segment():
     yield from settle()
     assert len(results()) == 8
     assert results()["compact"][spot_on("compact")[1]] == "grip"
-    assert area().spaces.active.shading.color_type == "VERTEX"
+    assert area().spaces.active.shading.color_type == "TEXTURE"
+    assert len(surveys.known.tints) == 8
 
 
 def correct_and_undo():
@@ -107,15 +142,73 @@ def correct_and_undo():
     yield from press("Z", ctrl=True)
     yield from settle()
     assert not results()
-    assert area().spaces.active.shading.color_type == "TEXTURE"
     yield from press("Z", ctrl=True, shift=True)
     yield from settle()
     assert results() == before
 
 
+def choose_a_part():
+    yield from press("TWO")
+    assert settings().part_index == 1
+    pixel, face = spot_on("instant")
+    yield from click(pixel, shift=True)
+    assert settings().parts[settings().part_index].name == results()["instant"][face]
+    settings().part_index = settings().parts.find("screen")
+
+
+def hover_and_fill():
+    yield from use("FILL")
+    pixel, face = spot_on("instant")
+    yield from send("MOUSEMOVE", "NOTHING", pixel + Vector((1, 0)))
+    yield from settle()
+    sizes = []
+    for wheel in ("WHEELDOWNMOUSE", "WHEELDOWNMOUSE", "WHEELUPMOUSE"):
+        yield from send(wheel, "PRESS", pixel, ctrl=True)
+        yield from pause()
+        sizes.append(pointer.preview[1].sum())
+    assert sizes[1] < sizes[0] == sizes[2]
+    shown, before = np.flatnonzero(pointer.preview[1]), results()
+    yield from shoot("hover")
+    yield from click(pixel)
+    yield from settle()
+    assert face in shown and np.array_equal(changed_on("instant", before), shown)
+    yield from press("Z", ctrl=True)
+    yield from settle()
+    assert results() == before
+
+
+def brush_with_a_mirror():
+    yield from use("BRUSH")
+    bpy.context.window_manager.coseg.mirror = True
+    (pixel, face), before = spot_on("instant"), results()
+    yield from drag(pixel, pixel + Vector((0, 15)))
+    yield from settle()
+    bpy.context.window_manager.coseg.mirror = False
+    changed, faces = changed_on("instant", before), bpy.data.objects["instant"].data.polygons
+    assert face in changed and len(changed) < len(faces) / 10
+    assert {faces[int(number)].center.x > 0 for number in changed} == {True, False}
+
+
+def lasso_and_edit_the_part():
+    yield from use("LASSO")
+    (pixel, face), before = spot_on("reflex"), results()
+    yield from drag(*(pixel + 30 * Vector(c) for c in ((-1, -1), (1, -1), (1, 1), (-1, 1))))
+    yield from settle()
+    assert face in changed_on("reflex", before)
+    counts = [results()["reflex"].count("screen")]
+    for across in (0.15, 0.36, 0.56, 0.78):
+        yield from push("coseg.edit_part", across)
+        yield from settle()
+        counts.append(results()["reflex"].count("screen"))
+    lassoed, grown, shrunk, *_ = counts
+    assert lassoed < grown > shrunk
+
+
 def separate():
-    expected = {f"{name}.{part}" for name, parts in results().items() for part in parts}
-    yield from push("coseg.separate", across=0.7)
+    expected = {f"{name}.{part}" for name in results() for part in ("parts", "lens")}
+    yield from push("coseg.separate", across=0.3)
+    yield from shoot("dialog")
+    yield from press("RET")
     assert expected <= set(bpy.data.objects.keys())
     yield from press("Z", ctrl=True)
     assert not expected & set(bpy.data.objects.keys())
@@ -149,6 +242,23 @@ def save_and_reopen():
     )
 
 
+def find_parts_and_slide():
+    bpy.ops.coseg.remove_data()
+    settings().source, settings().collection = (
+        "COLLECTION",
+        bpy.data.objects["toy"].users_collection[0],
+    )
+    viewport.frame(settings().collection.objects)
+    yield from until(
+        lambda: len(overview.current.names) == 8 and not overview.current.stale, "shapes"
+    )
+    yield from push("coseg.find_parts")
+    yield from settle()
+    assert len(results()) == 8 and len(settings().parts) > 2
+    settings().part_count = 2
+    assert {part for own in results().values() for part in own} == {"part_1", "part_2"}
+
+
 def quit_during_a_run():
     yield from push("coseg.segment")
     Path("workers").write_text(" ".join(workers()))
@@ -162,13 +272,19 @@ def everything():
         cancel,
         segment,
         correct_and_undo,
+        choose_a_part,
+        hover_and_fill,
+        brush_with_a_mirror,
+        lasso_and_edit_the_part,
         separate,
         dismiss_the_export_dialog,
         save_and_reopen,
+        find_parts_and_slide,
         quit_during_a_run,
     ):
         yield from stage()
         print("passed:", stage.__name__, flush=True)
+        yield from shoot(stage.__name__)
 
 
 def take_turn():

@@ -3,6 +3,8 @@
 import bpy
 import numpy as np
 import pytest
+from PIL import Image
+
 from builders import (
     BLUE,
     GREEN,
@@ -15,17 +17,14 @@ from builders import (
     flat_material,
     image_material,
 )
-from PIL import Image
-from probes import assert_colours, colours_at, mesh_of, write_by_rule
-
 from coseg_addon.engine.colour import to_bytes, to_linear, to_srgb
 from coseg_addon.errors import CosegError
-from coseg_addon.scene import images
 from coseg_addon.scene.attributes import read_attribute, write_attribute
-from coseg_addon.scene.looks import show
-from coseg_addon.scene.paints import simple_paint
-from coseg_addon.scene.read import read_shape
+from coseg_addon.scene.colour import images
+from coseg_addon.scene.colour.materials import simple_colour
 from coseg_addon.scene.shapes import shape_of
+from probes import assert_colours, colours_at, mesh_of, write_by_rule
+from reads import read_shape
 
 QUARTERS = [(0.2, 0.2), (0.8, 0.2), (0.2, 0.8), (0.8, 0.8)]
 PICTURE = [RED, GREEN, BLUE, YELLOW]
@@ -63,7 +62,7 @@ def needing_cycles(material):
     feed = base_colour(material).links[0].from_socket
     gamma = add_node(material, "Gamma", base_colour(material))
     material.node_tree.links.new(feed, gamma.inputs["Color"])
-    assert simple_paint(material) is None
+    assert simple_colour(material) is None
     return material
 
 
@@ -366,8 +365,8 @@ def test_procedural_textures_follow_each_object():
 
 def paint_corners(grid, data_type="FLOAT_COLOR"):
     rgba = np.c_[to_linear(np.array(PICTURE)), np.ones(4)].repeat(4, axis=0)
-    write_attribute(grid.data, "Paint", data_type, "CORNER", rgba)
-    grid.data.attributes.active_color_name = grid.data.attributes.default_color_name = "Paint"
+    write_attribute(grid.data, "BaseColour", data_type, "CORNER", rgba)
+    grid.data.attributes.active_color_name = grid.data.attributes.default_color_name = "BaseColour"
 
 
 @pytest.mark.parametrize("data_type", ["FLOAT_COLOR", "BYTE_COLOR"])
@@ -388,10 +387,13 @@ def test_vertex_colours_through_a_material(route):
     assert_colours(mesh_of(grid), QUARTERS, PICTURE)
 
 
-def test_a_coloured_material_hides_vertex_colours_that_it_does_not_use():
+def test_vertex_colours_that_no_material_uses_count_only_beside_one_plain_colour():
     grid = grid_with(flat_material(BLUE), 2)
     paint_corners(grid)
-    assert_colours(mesh_of(grid), QUARTERS, BLUE)
+    assert_colours(mesh_of(grid), QUARTERS, PICTURE)
+    grid.data.materials.append(flat_material(RED))
+    grid.data.polygons[0].material_index = 1
+    assert_colours(mesh_of(grid), QUARTERS, [RED, BLUE, BLUE, BLUE])
 
 
 @pytest.mark.parametrize("layer", ["", "coseg_color"])
@@ -402,7 +404,6 @@ def test_cosegs_own_colours_are_never_appearance(route, layer):
     before = colours_at(mesh_of(painted), QUARTERS)
     for grid in (bare, painted):
         write_by_rule(grid, lambda x, y, z: x > 0.5)
-        show([shape_of(grid)], "PARTS")
         grid.data.attributes.default_color_name = "coseg_color"
     assert mesh_of(bare).colours is None
     assert_colours(mesh_of(painted), QUARTERS, before)

@@ -2,17 +2,19 @@
 
 import numpy as np
 import pytest
+
 from builders import BLUE, RED, add_mesh, image_material
+from coseg_addon.engine.geometry import raster
+from coseg_addon.engine.geometry.mesh import Mesh
+from coseg_addon.scene.colour import bake
+from coseg_addon.scene.colour.layout import temporary_layout
 from probes import mesh_of
 
-from coseg_addon.engine.mesh import Mesh
-from coseg_addon.scene import bake, raster
-from coseg_addon.scene.layout import temporary_layout
 
-
-@pytest.mark.parametrize("tile", [1024, 40])
-def test_texels_get_the_point_under_their_centre(monkeypatch, tile):
-    monkeypatch.setattr(raster, "_TILE", tile)
+@pytest.mark.parametrize("most", [2**16, 40])
+def test_texels_get_the_point_under_their_centre(monkeypatch, most):
+    monkeypatch.setattr(raster, "_MOST_SPANS", most)
+    monkeypatch.setattr(raster, "_MOST_TEXELS", most)
     uv = np.random.default_rng(0).uniform(-0.1, 1.1, (6, 3, 2)).astype(np.float32)
     triangle, barycentric = raster.rasterise(uv, 90, 50)
 

@@ -3,11 +3,10 @@ import json
 import numpy as np
 
 from coseg_addon.engine import Seed
-from coseg_addon.scene.annotation import read_annotation
 from coseg_addon.scene.demo import add_demo, cameras, write_demo
 from coseg_addon.scene.demo.cameras import PARTS
 from coseg_addon.scene.importers import imported
-from coseg_addon.scene.read import read_shape
+from reads import read_annotation, read_shape
 
 
 def test_every_camera_has_every_part_with_a_seed_in_it():

@@ -2,15 +2,20 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from builders import BLUE, RED, add_cube, add_grid, flat_material
-from probes import example_of, write_by_rule
 
+from builders import BLUE, RED, add_cube, add_grid, flat_material
 from coseg_addon.errors import CosegError
-from coseg_addon.scene.annotation import read_annotation
+from coseg_addon.scene.annotations.examples import (
+    assign_selected,
+    clear_example,
+    example_from,
+    set_example,
+)
 from coseg_addon.scene.attributes import write_attribute
-from coseg_addon.scene.examples import assign_selected, clear_example, example_from, set_example
-from coseg_addon.scene.results import read_result
+from coseg_addon.scene.results.faces import read_result
 from coseg_addon.scene.shapes import shape_of
+from probes import example_of, write_by_rule
+from reads import read_annotation
 
 
 def test_materials_name_parts_and_empty_slots_are_unknown():

@@ -1,15 +1,14 @@
 import bpy
 import numpy as np
 import pytest
-from builders import RED, add_cube, add_grid, base_colour, flat_material, image_material
 from PIL import Image
-from probes import write_by_rule
 
-from coseg_addon.scene.examples import example_from
-from coseg_addon.scene.fingerprint import fingerprint
-from coseg_addon.scene.looks import show
-from coseg_addon.scene.seeds import add_seed
+from builders import RED, add_cube, add_grid, base_colour, flat_material, image_material
+from coseg_addon.scene.annotations.examples import example_from
+from coseg_addon.scene.annotations.seeds import add_seed
 from coseg_addon.scene.shapes import shape_of
+from probes import write_by_rule
+from reads import fingerprint
 
 
 def model():
@@ -39,7 +38,6 @@ def use_coseg(grid):
     add_seed(shape_of(grid), "a", (0.5, 0.5, 0))
     write_by_rule(grid, lambda x, y, z: x > 2)
     example_from(shape_of(grid), "RESULT")
-    show([shape_of(grid)], "CONFIDENCE")
 
 
 CHANGES = {

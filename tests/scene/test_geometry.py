@@ -3,14 +3,14 @@
 import bmesh
 import numpy as np
 import pytest
-from builders import add_cube, add_grid, add_mesh
-from probes import mesh_of, run
 
+from builders import add_cube, add_grid, add_mesh
 from coseg_addon.errors import CosegError
 from coseg_addon.scene import pieces
-from coseg_addon.scene.results import stored_result
-from coseg_addon.scene.seeds import add_seed
+from coseg_addon.scene.annotations.seeds import add_seed
+from coseg_addon.scene.results.faces import stored_result
 from coseg_addon.scene.shapes import shape_of
+from probes import mesh_of, run
 
 
 def ball(x):

@@ -7,14 +7,14 @@ import struct
 import bpy
 import numpy as np
 import pytest
-from builders import BLUE, GREEN, RED, add_cube, add_grid, add_mesh, image_material, snapshot
-from probes import assert_colours
 
+from builders import BLUE, GREEN, RED, add_cube, add_grid, add_mesh, image_material, snapshot
 from coseg_addon.errors import CosegError
 from coseg_addon.scene.formats import MODEL_SUFFIXES
 from coseg_addon.scene.importers import import_model, imported, open_blend
 from coseg_addon.scene.importers.loaders import FORMATS
-from coseg_addon.scene.read import read_shape
+from probes import assert_colours
+from reads import read_shape
 
 VERTICES = np.random.default_rng(0).uniform(1, 2, (9, 3)).astype(np.float32)
 SOUND = [(0, 1, 2), (3, 4, 5), (2, 1, 6), (6, 7, 8)]

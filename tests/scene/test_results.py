@@ -5,21 +5,25 @@ import json
 import bpy
 import numpy as np
 import pytest
-from builders import BLUE, GREEN, RED, add_cube, add_grid, flat_material
-from probes import example_of, seeds_of, write_by_rule
 
+from builders import BLUE, GREEN, RED, add_cube, add_grid, flat_material
 from coseg_addon.engine.colour import to_srgb
 from coseg_addon.errors import CosegError
 from coseg_addon.parts import BACKGROUND_COLOUR
-from coseg_addon.scene.annotation import read_annotation
+from coseg_addon.scene.annotations.examples import example_from
+from coseg_addon.scene.annotations.part_edits import (
+    recolour_part,
+    remove_coseg_data,
+    remove_part,
+    rename_part,
+)
+from coseg_addon.scene.annotations.seeds import add_seed
 from coseg_addon.scene.attributes import read_attribute, write_attribute
-from coseg_addon.scene.examples import example_from
-from coseg_addon.scene.looks import show
-from coseg_addon.scene.part_edits import recolour_part, remove_coseg_data, remove_part, rename_part
-from coseg_addon.scene.results import read_result, write_result
-from coseg_addon.scene.seeds import add_seed
+from coseg_addon.scene.results.faces import read_result, write_result
 from coseg_addon.scene.shapes import shape_of
-from coseg_addon.scene.state import shape_state
+from coseg_addon.scene.storage.state import shape_state
+from probes import example_of, seeds_of, write_by_rule
+from reads import read_annotation
 
 
 def labelled_grid(parts=("a", "b", "c")):
@@ -79,7 +83,7 @@ def test_version_1_data_opens():
 
 
 @pytest.mark.parametrize(
-    ("record", "message"), [(json.dumps({"version": 2}), "newer Coseg"), (3, "damaged")]
+    ("record", "message"), [(json.dumps({"version": 3}), "newer Coseg"), (3, "damaged")]
 )
 def test_unreadable_data_is_refused_and_can_be_removed(record, message):
     grid = annotated_grid()
@@ -92,35 +96,20 @@ def test_unreadable_data_is_refused_and_can_be_removed(record, message):
     assert not grid.data.keys()
 
 
-@pytest.mark.parametrize("own", ["", "Paint"])
-def test_looks_change_only_the_active_colours(own):
-    grid = add_grid(side=2)
+@pytest.mark.parametrize("own", ["", "BaseColour"])
+def test_the_parts_never_become_the_active_colours_or_those_that_render(tmp_path, own):
+    grid = bpy.context.view_layer.objects.active = add_grid(side=2)
     grid.data.materials.append(flat_material(RED))
-    attributes = grid.data.attributes
     if own:
-        attributes.new(own, "BYTE_COLOR", "POINT")
+        grid.data.attributes.new(own, "BYTE_COLOR", "POINT")
     write_result(shape_of(grid), [0] * 4, np.array([1, 1, 0, 0]), ["a"], [RED])
-    assert attributes.active_color_name == own
-    show([shape_of(grid)], "PARTS")
-    assert (attributes.active_color_name, attributes.default_color_name) == ("coseg_color", own)
-    show([shape_of(grid)], "CONFIDENCE")
-    write_result(shape_of(grid), [0] * 4, np.array([0, 1, 1, 1]), ["a"], [RED])
-    red, _, blue = face_colours(grid, attributes.active_color_name).T
-    assert (red > blue).tolist() == [True, False, False, False]
-    show([shape_of(grid)], "ORIGINAL")
-    assert (attributes.active_color_name, attributes.default_color_name) == (own, own)
-    assert {layer.name for layer in grid.data.color_attributes} == {own, "coseg_color"} - {""}
-
-
-def test_the_parts_never_become_the_colours_that_render(tmp_path):
-    grid = bpy.context.view_layer.objects.active = labelled_grid()
-    show([shape_of(grid)], "PARTS")
-    for mode in ("EDIT", "SCULPT", "OBJECT"):
+    for mode in ("EDIT", "OBJECT"):
         bpy.ops.object.mode_set(mode=mode)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "parts.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "parts.blend"))
-    attributes = bpy.data.meshes["Grid"].attributes
-    assert (attributes.active_color_name, attributes.default_color_name) == ("coseg_color", "")
+    mesh = bpy.data.meshes["Grid"]
+    assert (mesh.attributes.active_color_name, mesh.attributes.default_color_name) == (own, own)
+    assert set(mesh.color_attributes.keys()) == {own, "coseg_color"} - {""}
 
 
 def test_renaming_reaches_seeds_examples_and_results_of_all_shapes():

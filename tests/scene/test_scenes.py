@@ -4,16 +4,15 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from builders import GREEN, RED, add_cube, add_grid, flat_material
-from probes import assert_colours, face_centres, mesh_of, run, seeds_of, write_by_rule
 
+from builders import GREEN, RED, add_cube, add_grid, flat_material
 from coseg_addon.errors import CosegError
-from coseg_addon.scene.copies import COLLECTION
-from coseg_addon.scene.looks import show
-from coseg_addon.scene.read import read_shape
-from coseg_addon.scene.results import read_result, result_objects, stored_result, write_result
-from coseg_addon.scene.seeds import add_seed
+from coseg_addon.scene.annotations.seeds import add_seed
+from coseg_addon.scene.results.faces import read_result, result_objects, stored_result, write_result
 from coseg_addon.scene.shapes import find_shape, group_shapes, shape_of
+from coseg_addon.scene.storage.copies import COLLECTION
+from probes import assert_colours, face_centres, mesh_of, run, seeds_of, write_by_rule
+from reads import read_shape
 
 TOP = [0, 0, 0, 0, 0, 1]
 
@@ -61,12 +60,11 @@ def assert_on_copy(obj, rule):
     before = face_centres(mesh_of(obj))
     (note,) = write_by_rule(obj, rule)
     (copy,) = result_objects(shape_of(obj))
-    assert copy.name in note
+    assert obj.name in note
     assert copy != obj
-    assert copy.hide_render
-    show([shape_of(obj)], "PARTS")
+    assert not copy.users_scene
     bpy.context.view_layer.update()
-    centres = np.array([copy.matrix_world @ face.center for face in copy.data.polygons])
+    centres = np.array([obj.matrix_world @ face.center for face in copy.data.polygons])
     np.testing.assert_allclose(centres, before, atol=0.05)
     assert stored_result(copy.data).faces.tolist() == rule(*before.T).tolist()
     assert read_result(shape_of(obj)).faces.tolist() == rule(*before.T).tolist()
@@ -309,5 +307,4 @@ def test_writing_does_not_interrupt_the_editing_of_another_shape():
     bpy.ops.object.mode_set(mode="EDIT")
     edited = bmesh.from_edit_mesh(other.data)
     assert_on_original(cube, lambda x, y, z: z > 0.9, TOP)
-    show([shape_of(cube)], "PARTS")
     assert edited.is_valid

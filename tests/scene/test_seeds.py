@@ -2,21 +2,20 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from builders import add_cube, add_grid, add_mesh
-from probes import seeds_of
 
+from builders import add_cube, add_grid, add_mesh
 from coseg_addon.errors import CosegError
-from coseg_addon.scene.annotation import annotated_parts
-from coseg_addon.scene.seeds import (
+from coseg_addon.scene.annotations.seeds import (
     add_seed,
     adopt_group,
     adoptable_groups,
     clear_seeds,
     remove_seeds,
-    seed_markers,
 )
 from coseg_addon.scene.shapes import shape_of
-from coseg_addon.scene.state import shape_state
+from coseg_addon.scene.storage.state import shape_state
+from probes import seeds_of
+from reads import read_annotation
 
 
 def assert_seeds(obj, *expected):
@@ -37,8 +36,6 @@ def test_clicks_on_one_coarse_face_keep_their_exact_points():
         add_seed(shape_of(cube), part, point)
     assert cube.vertex_groups.keys() == ["seed:logo", "seed:body"]
     assert_seeds(cube, *clicks)
-    markers = seed_markers(shape_of(cube))
-    np.testing.assert_allclose([m.points[0] for m in markers], [p for _, p in clicks], atol=1e-5)
 
 
 def test_a_stroke_is_one_seed_and_goes_as_one():
@@ -60,7 +57,7 @@ def test_a_click_goes_with_its_vertex():
     add_seed(shape_of(cube), "a", (0.5, 0.5, 1))
     cube.vertex_groups["seed:a"].remove([7])
     assert seeds_of(cube) == []
-    assert annotated_parts(shape_of(cube)) == ()
+    assert read_annotation(shape_of(cube)).parts == ()
 
 
 def test_a_click_follows_edits_and_applied_transforms():

@@ -3,19 +3,17 @@
 import bpy
 import numpy as np
 import pytest
-from builders import RED, add_cube, add_grid, base_colour, flat_material, image_material, snapshot
 from PIL import Image
-from probes import mesh_of, run, write_by_rule
 
+from builders import RED, add_cube, add_grid, base_colour, flat_material, image_material, snapshot
 from coseg_addon.errors import CosegError
-from coseg_addon.scene import cycles
-from coseg_addon.scene.fingerprint import fingerprint
+from coseg_addon.scene.annotations.part_edits import remove_coseg_data
+from coseg_addon.scene.annotations.seeds import add_seed
+from coseg_addon.scene.colour import cycles
 from coseg_addon.scene.importers import imported
-from coseg_addon.scene.looks import show
-from coseg_addon.scene.part_edits import remove_coseg_data
-from coseg_addon.scene.read import read_shape
-from coseg_addon.scene.seeds import add_seed
 from coseg_addon.scene.shapes import shape_of
+from probes import mesh_of, run, write_by_rule
+from reads import fingerprint, read_shape
 
 
 def model():
@@ -42,7 +40,6 @@ def seed_and_run(grid):
         add_seed(shape_of(grid), part, point)
     fingerprint(shape_of(grid))
     assert set(run(grid)) == {"a", "b", "c"}
-    show([shape_of(grid)], "PARTS")
 
 
 @pytest.mark.parametrize("mode", ["OBJECT", "EDIT", "SCULPT"])
@@ -67,12 +64,8 @@ def test_a_failed_run_changes_nothing():
 
 def test_a_run_interrupted_during_the_bake_changes_nothing(monkeypatch):
     def interrupt_shading(image):
-        bakes.append(image)
-        if len(bakes) == 2:
-            raise KeyboardInterrupt
-        return float_pixels(image)
+        raise KeyboardInterrupt
 
-    bakes, float_pixels = [], cycles.float_pixels
     monkeypatch.setattr(cycles, "float_pixels", interrupt_shading)
     grid = model()
     before = snapshot()
@@ -95,7 +88,6 @@ def test_removing_cosegs_data_leaves_no_trace():
     before = everything()
     add_seed(shape_of(grid), "a", (0.5, 0.5, 0))
     assert write_by_rule(grid, lambda x, y, z: y > 2), "it should need an evaluated copy"
-    show([shape_of(grid)], "CONFIDENCE")
     remove_coseg_data([shape_of(grid)])
     assert everything() == before
 
@@ -118,7 +110,6 @@ def test_renders_are_the_same_while_parts_are_shown(tmp_path):
 
     before = render()
     assert write_by_rule(grid, lambda x, y, z: (y > 1.1) | (x > 3))
-    show([shape_of(grid)], "PARTS")
     assert before[..., :3].std() > 10
     np.testing.assert_array_equal(render(), before)
 
@@ -129,7 +120,8 @@ def exported_look(suffix, path):
     export |= {".glb": bpy.ops.export_scene.gltf, ".fbx": bpy.ops.export_scene.fbx}
     export[suffix](filepath=str(path.with_suffix(suffix)))
     with imported(path.with_suffix(suffix), "export") as model:
-        for layer in model.shape.objects[0].data.color_attributes:
+        mesh = model.shape.objects[0].data
+        for layer in () if mesh.materials and suffix == ".fbx" else mesh.color_attributes:
             layer.name = layer.name.upper()  # or Coseg would know its own, and ignore them
         mesh = read_shape(model.shape).mesh
     count = len(mesh.triangles)
@@ -137,18 +129,13 @@ def exported_look(suffix, path):
     return np.ones((count, 3)) if colours is None else np.sort(colours, axis=0)
 
 
-@pytest.mark.parametrize("look", ["PARTS", "ORIGINAL"])
 @pytest.mark.parametrize("material", [False, True])
 @pytest.mark.parametrize("suffix", [".obj", ".glb", ".fbx", ".ply"])
-def test_ordinary_exports_look_the_same(tmp_path, suffix, material, look):
-    if suffix == ".ply" and look == "PARTS":
-        pytest.skip("Blender's PLY exporter writes the colours that the viewport shows")
+def test_ordinary_exports_look_the_same(tmp_path, suffix, material):
     cube = add_cube()
     if material:
         cube.data.materials.append(flat_material(RED))
     before = exported_look(suffix, tmp_path / "before")
     write_by_rule(cube, lambda x, y, z: z > 0.9)
-    show([shape_of(cube)], "PARTS")
-    show([shape_of(cube)], look)
     np.testing.assert_allclose(exported_look(suffix, tmp_path / "after"), before, atol=0.01)
     assert cube.data.attributes.default_color_name != "coseg_color"

@@ -7,7 +7,9 @@ from pathlib import Path
 import bpy
 import pytest
 
-from coseg_addon import operators, properties, weights
+from coseg_addon import operators, weights
+from coseg_addon.panels import properties
+from coseg_addon.scene import settings as stored
 
 ROOT = Path(__file__).parents[2]
 
@@ -28,7 +30,7 @@ def test_enabling_loads_no_numerical_library():
     output = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=300)
     loaded = set(output.split())
     assert "coseg_addon.panels" in loaded
-    assert not loaded & {"numpy", "scipy", "coseg_addon.engine", "coseg_addon.scene"}
+    assert not loaded & {"numpy", "scipy"}
 
 
 def test_the_manifest_has_the_version_of_the_package():
@@ -49,7 +51,7 @@ def test_the_panels_use_icons_that_this_blender_has():
 def test_everything_has_a_tooltip(settings):
     names = [cls.bl_idname for cls in operators.CLASSES if issubclass(cls, bpy.types.Operator)]
     things = [getattr(bpy.ops.coseg, name.split(".")[1]).get_rna_type() for name in names]
-    for cls in properties.CLASSES:
+    for cls in (*stored.CLASSES, *properties.CLASSES):
         shown = (cls.bl_rna.properties[name] for name in cls.__annotations__)
         things += [prop for prop in shown if prop.type != "COLLECTION"]
     things += [item for thing in things for item in getattr(thing, "enum_items", ())]

@@ -1,10 +1,9 @@
 import bpy
 import pytest
-from builders import add_grid
-from flags import HALVES, advance_until, centre, parts_of, seed
 
-from coseg_addon.live import run, session, viewport
-from coseg_addon.scene.looks import look_of
+from coseg_addon.scene.read.reading import Reading
+from coseg_addon.sidebar import run, session, updates, viewport
+from flags import HALVES, advance_until, centre, parts_of, seed
 
 CORNER = 0  # a face of the left half
 
@@ -16,19 +15,19 @@ def segmented(flags):
 
 
 def test_a_seed_shows_before_learning_and_only_changed_shapes_are_read(segmented, monkeypatch):
-    read, read_shape = [], run.read_shape
-    monkeypatch.setattr(run, "read_shape", lambda s: read.append(s.name) or read_shape(s))
+    read, coloured = [], Reading.coloured
+    monkeypatch.setattr(Reading, "coloured", lambda r: read.append(r.shape.name) or coloured(r))
     bpy.data.objects["flag1"].scale.y = 1.1
     bpy.ops.object.select_all(action="DESELECT")
-    model = session.worker().model_key
+    model = session.crew().model_key
 
     seed("flag2", "right", CORNER)
     advance_until(lambda: parts_of("flag2")[CORNER] == "right")
-    assert session.worker().model_key == model
+    assert session.crew().model_key == model
     session.finish()
-    assert session.worker().model_key != model
+    assert session.crew().model_key != model
     assert read == ["flag1"]
-    assert not session.out_of_date(bpy.context.scene.coseg)
+    assert not updates.out_of_date(bpy.context.scene.coseg)
 
     bpy.ops.coseg.remove_seed(shape="flag2", point=centre("flag2", CORNER))
     session.finish()
@@ -51,7 +50,7 @@ def test_undo_and_redo_bring_the_parts_back_without_a_run(segmented, monkeypatch
     session.finish()
     corrected = [parts_of(name) for name in segmented]
     assert corrected[2][CORNER] == "right"
-    monkeypatch.delattr(run.Run, "learn")
+    monkeypatch.delattr(run.SceneRun, "get_model")
     bpy.ops.ed.undo()
     session.finish()
     assert [parts_of(name) for name in segmented] == [HALVES] * 3
@@ -77,11 +76,11 @@ def test_a_seed_after_undo_does_not_get_the_undone_seeds_parts(segmented):
 def test_merging_parts_learns_again(settings, segmented):
     seed("flag0", "corner", CORNER)
     session.finish()
-    model = session.worker().model_key
+    model = session.crew().model_key
     settings.part_index = settings.parts.find("corner")
     bpy.ops.coseg.merge_part(into="left")
     session.finish()
-    assert session.worker().model_key != model
+    assert session.crew().model_key != model
     assert [parts_of(name) for name in segmented] == [HALVES] * 3
 
 
@@ -110,7 +109,7 @@ def test_with_updates_off_the_parts_wait_and_are_marked_out_of_date(settings, se
     seed("flag2", "right", CORNER)
     session.finish()
     assert parts_of("flag2") == HALVES
-    assert session.out_of_date(settings)
+    assert updates.out_of_date(settings)
 
 
 def test_the_background_comes_and_goes_with_its_switch(settings, segmented):
@@ -137,13 +136,6 @@ def begin_editing(obj):
     viewport.select_only([obj])
     bpy.ops.object.mode_set(mode="EDIT")
     return bmesh.from_edit_mesh(obj.data)
-
-
-def test_showing_parts_does_not_interrupt_the_editing_of_another_object(settings, segmented):
-    edited = begin_editing(add_grid("other", 2))
-    settings.look = "PARTS"
-    assert edited.is_valid
-    assert look_of(bpy.data.objects["flag0"].data) == "PARTS"
 
 
 def test_an_update_does_not_interrupt_editing_for_a_shape_that_it_skips(settings, segmented):

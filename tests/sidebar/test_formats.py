@@ -4,10 +4,10 @@ from pathlib import Path
 
 import bpy
 import pytest
-from flags import add_flags, parts_of, seed
 
 import coseg_addon
-from coseg_addon.live import session
+from coseg_addon.sidebar import session, updates
+from flags import add_flags, parts_of, seed
 
 FORMAT_1 = str(Path(__file__).parent / "formats" / "1.blend")
 COVERAGES = {
@@ -31,7 +31,7 @@ def test_a_scene_of_format_1_keeps_its_coverage(settings, enabled_later):
         coseg_addon.register()
     assert coverages() == COVERAGES
     assert session.state.job is None
-    assert not session.out_of_date(bpy.data.scenes["run"].coseg)
+    assert not updates.out_of_date(bpy.data.scenes["run"].coseg)
     assert not bpy.data.scenes["unused"].coseg.is_property_set("version")
 
 

@@ -1,14 +1,16 @@
 import bpy
 import numpy as np
 import pytest
-from builders import BLUE, RED, add_grid, add_image, image_material, snapshot
-from flags import HALVES, IS_RIGHT, add_flags, parts_of, seed
 from PIL import Image
 
-from coseg_addon.live import overview, session
-from coseg_addon.live.exporting import write_files
+from builders import BLUE, RED, add_grid, add_image, image_material, snapshot
+from coseg_addon.scene.files.writing import FileOptions
+from coseg_addon.scene.formats import WHOLE_PARTS
 from coseg_addon.scene.shapes import find_shape
-from coseg_addon.scene.state import shape_state
+from coseg_addon.scene.storage.state import shape_state
+from coseg_addon.sidebar import overview, session
+from coseg_addon.sidebar.exporting import write_files
+from flags import HALVES, IS_RIGHT, add_flags, parts_of, seed
 
 
 def test_new_parts_get_distinct_names_and_colours(settings):
@@ -27,7 +29,7 @@ def test_a_group_made_by_hand_becomes_a_part_and_others_can_be_adopted(settings)
     flag.vertex_groups.new(name="tip").add([80], 1, "REPLACE")
     bpy.ops.coseg.adopt_group(group="tip")
     overview.refresh()
-    markers = overview.mark_seeds().markers["flag0"]
+    markers = overview.read_for_viewport().markers["flag0"]
     assert sorted(settings.parts.keys()) == ["pole", "tip"]
     assert {m.part: m.points.round(2).tolist() for m in markers} == {
         "pole": [[0, 0, 0]],
@@ -42,10 +44,10 @@ def test_markers_follow_a_moved_shape_and_then_rest(flags):
         flag.location.z = height
         bpy.context.view_layer.update()
         overview.refresh()
-        markers = overview.mark_seeds().markers["flag0"]
+        markers = overview.read_for_viewport().markers["flag0"]
         assert [marker.points[0, 2] for marker in markers] == pytest.approx([height] * 2)
     bpy.context.view_layer.update()
-    assert not overview.current.stale and not overview.refresh().unmarked
+    assert not overview.current.stale and not overview.refresh().unread
 
 
 def test_rename_recolour_and_merge_reach_every_shape(settings, flags):
@@ -94,7 +96,7 @@ def test_exports_have_texel_detail_and_nothing_is_overwritten_unasked(flags, tmp
     bpy.ops.coseg.segment()
     session.close()  # as after reopening the file
     options = {"directory": str(tmp_path), "formats": {"glb", "masks"}, "size": 8}
-    steps = write_files(flags, tmp_path, {"masks"}, cut=False, size=8, overwrite=False)
+    steps = write_files(flags, tmp_path, FileOptions({"masks"}, size=8), WHOLE_PARTS)
     job = session.start(session.Job(steps))
     session.finish()
     assert job.message.splitlines()[1:] == []
@@ -150,5 +152,5 @@ def test_the_papers_methods_can_be_chosen(settings, method, seeded):
         bpy.ops.coseg.take_example(source="MATERIALS")
     settings.method = method
     bpy.ops.coseg.segment()
-    assert session.worker().model_key[0] == method
+    assert session.crew().model.facts.method == method
     assert set(parts_of("flag1")) == {"left", "right"}

@@ -1,13 +1,14 @@
 import os
 import sys
+import time
 
 import bpy
 import pytest
-from builders import add_mesh, snapshot
-from flags import HALVES, add_flags, advance_until, parts_of
 
-from coseg_addon.live import jobs, run, session
-from coseg_addon.workers import Pool
+from builders import add_mesh, snapshot
+from coseg_addon.runner.workers.pool import Pool
+from coseg_addon.sidebar import jobs, run, session
+from flags import HALVES, add_flags, advance_until, parts_of
 
 
 def start(names):
@@ -15,8 +16,13 @@ def start(names):
 
 
 def worker_id():
-    pool: Pool = session.worker().pool
-    return pool.wait(pool.submit(os.getpid, worker=0))
+    pool: Pool = session.crew().pool
+    return pool.wait(pool.submit_to(0, os.getpid))
+
+
+def worker_is_alive(pid):
+    workers = session.crew().pool._workers.values()
+    return any(own.process.pid == pid and own.process.poll() is None for own in workers)
 
 
 def all_data():
@@ -65,7 +71,7 @@ def test_opening_a_file_ends_the_run(flags):
     advance_until(lambda: job.text.startswith("Reading 2"))
     bpy.ops.wm.read_homefile(use_empty=True)
     assert job.done and job.message is None
-    assert not session.worker().shapes and not session.worker().pool.pending
+    assert not session.crew().holdings and not session.crew().pool.pending
 
 
 def test_a_shape_without_faces_fails_alone(settings, flags):
@@ -75,25 +81,24 @@ def test_a_shape_without_faces_fails_alone(settings, flags):
     assert parts_of("flag2") == HALVES
 
 
-def test_a_dead_worker_fails_one_run_without_a_trace_and_the_next_works(flags):
-    before, process = all_data(), worker_id()
-    job = start(flags)
-    advance_until(lambda: job.text.startswith("Reading 2"))
+def test_a_worker_that_died_between_runs_costs_no_shape(settings, flags):
+    bpy.ops.coseg.segment()
+    os.kill(process := worker_id(), 9)
+    while worker_is_alive(process):
+        time.sleep(0.01)
+    bpy.ops.coseg.segment()
+    assert not any(outcome.error for outcome in settings.outcomes)
+    assert [parts_of(name) for name in flags] == [HALVES] * 3
+
+
+def test_a_crash_during_a_run_costs_one_shape_until_the_next(settings, flags):
+    process = worker_id()
+    session.crew().pool.submit_to(0, time.sleep, 0)
     os.kill(process, 9)
-    session.finish()
-    assert "crashed" in job.error
-    assert all_data() == before
     bpy.ops.coseg.segment()
-    assert parts_of("flag2") == HALVES
-
-
-def test_a_crash_in_a_task_that_nobody_awaits_is_reported_as_one(flags):
+    assert sum(parts_of(name) == HALVES for name in flags) >= 2
     bpy.ops.coseg.segment()
-    os.kill(worker_id(), 9)
-    session.worker().submit("stop_learning")
-    job = start(flags)
-    session.finish()
-    assert "crashed" in job.error
+    assert [parts_of(name) for name in flags] == [HALVES] * 3
 
 
 def test_what_is_missing_is_named(settings, tmp_path, monkeypatch):
@@ -119,7 +124,7 @@ def test_a_saved_model_labels_new_shapes_in_its_colours_keeping_few(flags, tmp_p
     bpy.ops.coseg.segment()
     assert [parts_of(name) for name in names] == [HALVES] * 5
     assert bpy.context.scene.coseg.parts["left"].colour[:] == (1, 0.5, 0)
-    assert len(session.worker().shapes) == 2
+    assert len(session.crew().holdings) == 2
 
 
 @pytest.mark.skipif(not os.environ.get("COSEG_TEST_VISION"), reason="set COSEG_TEST_VISION=1")

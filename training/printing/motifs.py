@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 from skimage import data
 
-from coseg_addon.engine.fields import MOTIFS
+from coseg_addon.engine.features.fields import MOTIFS
 
 from .lettering import icon, lines, word
 

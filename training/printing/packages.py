@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -173,9 +174,9 @@ def _painted(kind: Kind, skin: Skin, form: str) -> motifs.Colour:
     body = (235, 235, 230) if random.random() < 0.25 else _colour(kind, "body")
     lid = body if random.random() < 0.25 else _colour(kind, "lid colour")
     if form == "can" and kind.has("tin", 0.75, 1.5):
-        body = lid = tuple(
-            int(random.choice([1, 1, 0.95]) * c) for c in np.full(3, random.uniform(50, 200))
-        )  # type: ignore[assignment]
+        shade = random.uniform(50, 200)
+        red, green, blue = (int(random.choice([1, 1, 0.95]) * shade) for _ in range(3))
+        body = lid = red, green, blue
     skin.colour[:] = np.array([body, lid, body], np.uint8)[skin.parts]
     radius = np.hypot(skin.points[..., 0], skin.points[..., 1])
     ribs = np.where(
@@ -256,7 +257,7 @@ def _print_box(skin: Skin, design: Design, backs: list[str], density: float) -> 
         plain = design.front if axis == 1 else design.flap
         _print_flat(
             skin,
-            (lambda size, own=wanted: design.back(size, own)) if wordy else plain,
+            partial(design.back, wanted=wanted) if wordy else plain,
             axis,
             sign,
             density,

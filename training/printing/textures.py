@@ -1,12 +1,14 @@
 """A texture for any shape: its paints with a grain, and decals that may be a part of their own."""
 
+from functools import partial
+
 import numpy as np
 from PIL import Image
 
 from coseg_addon.engine import Mesh, Texture
 from coseg_addon.engine.arrays import tangents, unit
-from coseg_addon.engine.rays import Rays
-from coseg_addon.scene.atlas import Charts
+from coseg_addon.engine.geometry.raster import rasterise
+from coseg_addon.scene.colour.atlas import Charts
 
 from ..generated.kind import Kind
 from ..models import Labelled
@@ -45,15 +47,9 @@ def _blank_texture(mesh: Mesh) -> tuple[Texture, tuple[np.ndarray, ...]]:
     from scipy.ndimage import distance_transform_edt
 
     atlas = Charts(mesh).pack(_TEXELS)
-    flat = np.dstack([atlas.uv, np.zeros(atlas.uv.shape[:2])]).reshape(-1, 3)
-    v, u = np.mgrid[: atlas.height, : atlas.width] + 0.5
-    above = np.dstack([u / atlas.width, v / atlas.height, np.ones_like(u)])
-    rays = Rays(flat, np.arange(len(flat)).reshape(-1, 3))
-    triangles, weights = rays.spots(above, np.array([0, 0, -1.0]))
-    triangles, weights = triangles.reshape(u.shape), weights[:, 1:].reshape(*u.shape, 2)
-    weights[triangles < 0] = 0
+    triangles, weights = rasterise(atlas.uv, atlas.width, atlas.height)
     nearest = distance_transform_edt(triangles < 0, return_distances=False, return_indices=True)
-    colour = np.zeros((*u.shape, 3), np.uint8)
+    colour = np.zeros((*triangles.shape, 3), np.uint8)
     return Texture(colour, triangles, weights.astype(np.float16), atlas.uv), tuple(nearest)
 
 
@@ -92,7 +88,7 @@ def _decal(kind: Kind, skin: Skin, density: float, named: bool) -> np.ndarray:
         motif = (
             motifs.Motif(motifs.BLANK, plain, plain.getchannel("A"))
             if style > 3
-            else (motifs.logo, motifs.badge, lambda *given: motifs.headline(*given, 14))[style - 1](
+            else (motifs.logo, motifs.badge, partial(motifs.headline, line=14))[style - 1](
                 own, size, ground
             )
         )

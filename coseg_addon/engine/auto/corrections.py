@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import marks as plain
-from ..annotation import UNKNOWN, Annotation
 from ..arrays import components
-from ..borders import finish
-from ..marks import Marks, SeedMark
-from ..shape import Belief, Shape
+from ..features.shape import Shape
+from ..labelling import marks as plain
+from ..labelling.annotation import UNKNOWN, Annotation
+from ..labelling.borders import finish
+from ..labelling.marks import Marks, SeedMark
+from ..labelling.results import Belief
 from .bank import Bank
 from .cues import Question, paths
-from .flow import hurdles
 from .hints import Hints
 from .pose import UNTURNED
 from .scorer import answer
+from .shape_cues import shape_cues
 from .table import NO_VISION, table_rows
 
 _RECONSIDERED = 0.6  # of the way from the seed to the farthest spot of the part that it is on
@@ -44,8 +45,7 @@ def _region(shape: Shape, marks: Marks, seed: SeedMark, wrong: np.ndarray) -> np
     """(F,) the faces around the seed that the scorer gives its part, with their labels hidden."""
     patches, hints = shape.patches, Hints.of(marks)
     clicked = np.isin(np.arange(len(patches)), seed.patches)
-    lengths = patches.steps * np.exp(hurdles(shape) / 2)
-    distances = paths(patches.links, lengths, clicked[:, None])[:, 0]
+    distances = paths(patches.links, shape_cues(shape).lengths[1], clicked[:, None])[:, 0]
     doubtful = hints.labelled[:, wrong].any(axis=1) | clicked
     hidden = doubtful & (distances < max(_RECONSIDERED * distances[doubtful].max(), _LEAST_REACH))
     hints = replace(hints, labelled=hints.labelled * ~hidden[:, None])

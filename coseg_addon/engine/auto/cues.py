@@ -6,18 +6,18 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..arrays import dot, group_mean, group_sum, rows_to_one, sample, unit
-from ..fields import FIELDS, column_names, find_columns
-from ..shape import Shape
+from ..arrays import group_mean, group_sum, rows_to_one, sample
+from ..features.fields import FIELDS, column_names, find_columns
+from ..features.shape import Shape
 from .bank import Bank
-from .flow import hurdles
 from .hints import Hints
+from .shape_cues import ShapeCues, shape_cues
 from .table import FAMILIES, FORM, among, table_columns
 
 _REFERENCES = 900  # patches of the other shapes; with fewer, results waver from click to click
 _OWN_ROWS = 96  # of its own annotated patches
 _FAR = 20.0  # the path to a part that has no seed
-_UPRIGHTS = np.array(["place.boxed_z", "place.normal_z", "place.z_level", "place.z_slab"])
+UPRIGHTS = np.array(["place.boxed_z", "place.normal_z", "place.z_level", "place.z_slab"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,26 +41,21 @@ class Cues:
 
     parts: np.ndarray  # (N,) their numbers among the model's parts
     vision: bool
-    shares: np.ndarray  # (P,)
+    own: ShapeCues
     rows: np.ndarray  # (P + R, columns) the shape's patches, then the references
     standard: np.ndarray  # the same in units of their spread
     of_columns: np.ndarray  # (columns, cues) how well each column tells the parts apart
     prior: np.ndarray  # (columns,) its weight in the metric before that is known
     votes: np.ndarray  # (R, 4, N) own annotation, others' seeds, guides' results, all results
-    of_patches: np.ndarray  # (P, cues)
+    uprights: np.ndarray  # (P, cues) height and slope, as far as the shapes stand upright
     of_parts: np.ndarray  # (N, cues)
     of_pairs: np.ndarray  # (P, N, cues)
-    of_links: np.ndarray  # (E, cues)
-    links: np.ndarray  # (E, 2)
-    widths: np.ndarray  # (E,) the border's length over the step across it
     sources: np.ndarray  # (P, N) each part's annotation on this shape; sums to 1 or 0
-    groups: np.ndarray  # (5, P) piece, twin pieces, swatch, twin swatches, and the whole shape
-    mirrors: tuple[sparse.csr_matrix, ...]
 
 
 def gather_cues(question: Question, references: int = _REFERENCES) -> Cues:
     shape, hints, patches = question.shape, question.hints, question.shape.patches
-    repeats, shares = shape.repeats, patches.shares
+    shares = patches.shares
     bank = question.bank.sample(references, without=question.owner)
     in_play = hints.parts | (question.bank.chances.any(axis=0))
     if question.background is not None:
@@ -82,51 +77,32 @@ def gather_cues(question: Question, references: int = _REFERENCES) -> Cues:
     vision = rows.shape[1] > len(table_columns(False))
     if not question.placed:
         rows[:, among(vision, "place")] = 0
-    middle, spread = rows.mean(axis=0), rows.std(axis=0)
-    varies = spread > 1e-3 + 1e-3 * np.abs(middle)
-    standard = np.clip((rows - middle) * (varies / (spread + 1e-6)), -5, 5).astype(np.float32)
-
-    groups = np.array(
-        [
-            patches.pieces,
-            repeats.twin_pieces,
-            repeats.swatches,
-            repeats.twin_swatches,
-            0 * patches.pieces,
-        ]
-    )
-    heights = hurdles(shape)
-    uprights = question.rows[:, find_columns(_UPRIGHTS, table_columns(vision))] * question.upright
-    sizes = np.log([np.bincount(each, shares)[each] for each in groups[:4]]).T
-    of_patches = np.c_[
-        np.log(repeats.misfits + 0.004) / 2 + 2,
-        np.broadcast_to(np.log(shares @ repeats.misfits + 0.004) / 2 + 2, repeats.misfits.shape),
-        np.sqrt(repeats.offsets),
-        np.log(shares * len(shares) + 1e-3) / 2,
-        np.maximum(sizes, -12) / 3 + 1,
-        np.minimum(sizes[:, 1::2] - sizes[:, ::2], 3),
-        uprights,
-    ]
+    standard, prior = standardised(rows, vision)
+    uprights = question.rows[:, find_columns(UPRIGHTS, table_columns(vision))] * question.upright
     owners = np.r_[np.full(len(own), question.owner), bank.owners]
     return Cues(
         parts,
         vision,
-        shares,
+        shape_cues(shape),
         rows,
         standard,
         _column_cues(question, standard, votes, owners, bank),
-        varies * _prior_weights(vision, varies),
+        prior,
         votes,
-        of_patches,
+        uprights,
         _part_cues(question, bank, parts),
-        _pair_cues(question, parts, given, heights, groups[:4]),
-        _link_cues(shape, heights),
-        patches.links,
-        patches.widths,
+        _pair_cues(question, parts, given),
         sources,
-        groups,
-        repeats.mirrors,
     )
+
+
+def standardised(rows: np.ndarray, vision: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in units of their spread, and each column's weight before more is known."""
+    middle, spread = rows.mean(axis=0), rows.std(axis=0)
+    varies = spread > 1e-3 + 1e-3 * np.abs(middle)
+    standard = rows - middle
+    standard *= (varies / (spread + 1e-6)).astype(np.float32)
+    return standard.clip(-5, 5, out=standard), varies * _prior_weights(vision, varies)
 
 
 def _prior_weights(vision: bool, varies: np.ndarray) -> np.ndarray:
@@ -208,19 +184,12 @@ def _part_cues(question: Question, bank: Bank, parts: np.ndarray) -> np.ndarray:
     return np.transpose(np.broadcast_arrays(*columns))
 
 
-def _pair_cues(
-    question: Question,
-    parts: np.ndarray,
-    given: np.ndarray,
-    heights: np.ndarray,
-    groups: np.ndarray,
-) -> np.ndarray:
+def _pair_cues(question: Question, parts: np.ndarray, given: np.ndarray) -> np.ndarray:
     """Paths from the shape's own annotation and its mirror image, and groups shared with it."""
-    shape, patches = question.shape, question.shape.patches
-    steps, mirror = patches.steps, shape.repeats.mirrors[0]
-    found = []
-    for lengths in (steps, steps * np.exp(heights / 2), heights**3 / 50 + 2e-3):
-        near = -np.log(paths(patches.links, lengths, given) + 0.04) / 2
+    cues, found = shape_cues(question.shape), []
+    mirror, groups = cues.mirrors[0], cues.groups[:4]
+    for lengths in cues.lengths:
+        near = -np.log(paths(cues.links, lengths, given) + 0.04) / 2
         found += [near, np.maximum(near, mirror @ near)]
     nearness = np.dstack(found)
     margins = np.tanh(2 * (nearness - nearness.max(axis=1, keepdims=True)))
@@ -241,27 +210,6 @@ def paths(links: np.ndarray, lengths: np.ndarray, given: np.ndarray) -> np.ndarr
     steps = np.r_[lengths, lengths, np.full(len(part), 1e-9)]
     matrix = sparse.csr_matrix((steps, ends), (count + parts,) * 2)
     return np.minimum(dijkstra(matrix, indices=count + np.arange(parts))[:, :count].T, _FAR)
-
-
-def _link_cues(shape: Shape, heights: np.ndarray) -> np.ndarray:
-    patches, repeats = shape.patches, shape.repeats
-    a, b = patches.links.T
-    heading = unit(patches.centres[a] - patches.centres[b])
-    return np.c_[
-        heights / 2,
-        patches.loose,
-        np.sqrt(patches.concavity),
-        np.sqrt(patches.convexity),
-        np.log1p(patches.contrast / 3) / 2,
-        patches.material_change,
-        dot(patches.normals[b] - patches.normals[a], heading),
-        dot(patches.normals[a], patches.normals[b]),
-        np.log(patches.lengths / patches.size + 0.02) / 2,
-        np.minimum(patches.steps / patches.size, 4) / 2,
-        patches.pieces[a] == patches.pieces[b],
-        repeats.twin_pieces[a] == repeats.twin_pieces[b],
-        repeats.swatches[a] == repeats.swatches[b],
-    ]
 
 
 def embedded_columns() -> np.ndarray:

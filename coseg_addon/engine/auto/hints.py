@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..marks import Marks
+from ..labelling.marks import Marks
 
 
 @dataclass(frozen=True, eq=False)

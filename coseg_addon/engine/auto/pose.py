@@ -6,8 +6,8 @@ from itertools import permutations, product
 import numpy as np
 
 from ..arrays import dot, group_mean, sample, squared_distances, weighted_quantile
-from ..patches import Patches, own_axes
-from ..shape import Shape
+from ..features.shape import Shape
+from ..geometry.patches import Patches, own_axes
 
 UNTURNED = np.eye(3, dtype=np.float32)
 _SIGNED = [np.diag(s)[list(p)] for p in permutations(range(3)) for s in product((1, -1), repeat=3)]

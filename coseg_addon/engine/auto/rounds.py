@@ -4,7 +4,6 @@ The functions here yield lists of questions and are sent the answers. So the add
 in threads, and a fit can answer them with gradients, many collections side by side.
 """
 
-import zlib
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -12,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..arrays import rows_to_one
-from ..shape import Shape
+from ..features.shape import Shape
 from .bank import Bank
 from .cues import Question
 from .hints import Hints
@@ -66,11 +65,6 @@ class Knowledge:
         rows = member.rows(turn, self.axes)
         facts = self.background, False, turn is not None, self.template.upright
         return Question(member.owner, member.shape, member.hints, rows, self.bank, *facts)
-
-
-def owner_of(name: str) -> int:
-    """By name, so that a shape's sample does not change when others come or go."""
-    return zlib.crc32(name.encode(errors="surrogatepass"))
 
 
 def study(

@@ -26,7 +26,7 @@ def answer(question: Question) -> Answer:
         return found
     # Told that there is a background, the scorer finds little of one where the seeds leave none.
     told = answer(replace(question, undecided=False))
-    unclaimed = float(cues.shares @ told.chances[:, question.background])
+    unclaimed = float(cues.own.shares @ told.chances[:, question.background])
     # That counts as far as the user took pains: one click a part may just have missed its repeats.
     unclaimed *= 1 - question.hints.parts.sum() / max(question.hints.given.sum(), 1)
     # The trace of the first answer fills the background's place, should there be none.

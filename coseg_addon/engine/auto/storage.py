@@ -1,18 +1,16 @@
 """What was learned, as the flat arrays that a model file holds."""
 
-from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import replace
 
 import numpy as np
 
-from ..fields import find_columns
-from ..shape import Shape
+from ..features.fields import find_columns
+from ..features.shape import Shape
+from ..packing import pack, unpack
 from .bank import Bank
 from .pose import UNTURNED, Template
 from .rounds import Knowledge
 from .table import table_columns, table_rows
-
-Record = TypeVar("Record")
 
 
 def store(known: Knowledge, part_count: int) -> dict[str, np.ndarray]:
@@ -40,19 +38,3 @@ def restore(arrays: dict[str, np.ndarray], shape: Shape) -> Knowledge:
         bank = replace(bank, rows=rows)
     template = unpack(Template, arrays, "template")
     return Knowledge(bank, template, axes, None if background < 0 else background)
-
-
-def pack(record: Any, name: str) -> dict[str, np.ndarray]:
-    if not is_dataclass(record):
-        return {name: np.asarray(record)}
-    parts = (pack(getattr(record, field.name), f"{name}.{field.name}") for field in fields(record))
-    return {key: array for part in parts for key, array in part.items()}
-
-
-def unpack(kind: type[Record], arrays: dict[str, np.ndarray], name: str) -> Record:
-    def value(kind: Any, name: str) -> Any:
-        if isinstance(kind, type) and is_dataclass(kind):
-            return kind(*(value(field.type, f"{name}.{field.name}") for field in fields(kind)))
-        return arrays[name] if kind is np.ndarray else kind(arrays[name])
-
-    return value(kind, name)

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from ..descriptors import GEOMETRY
-from ..fields import FIELDS, VISION_AXES, column_names
-from ..shape import Shape
+from ..features.families import GEOMETRY
+from ..features.fields import FIELDS, VISION_AXES, column_names
+from ..features.shape import Shape
 from .pose import place
 
 FORM = (*GEOMETRY, "exposure", "radial", "region", "piece", "swatch")

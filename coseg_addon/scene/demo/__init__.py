@@ -1,4 +1,4 @@
-"""A generated collection of textured cameras, with seeds and true labels."""
+"""Generated, textured cameras, with seeds and true labels. It imports `annotations`."""
 
 import json
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..annotations.seeds import add_seed
 from ..attributes import build_mesh, write_attribute
-from ..cycles import node_material
-from ..seeds import add_seed
+from ..colour.cycles import image_material
 from ..shapes import SceneShape
 from .cameras import PARTS, Camera, make_camera
 from .designs import DESIGNS
@@ -72,13 +72,7 @@ def _blender_mesh(camera: Camera) -> bpy.types.Mesh:
     rgba = np.dstack([camera.pixels / 255, np.ones((height, width))])
     image.pixels.foreach_set(rgba.astype(np.float32).ravel())
     image.pack()
-    material = node_material(camera.name)
-    tree = material.node_tree
-    texture = tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
-    texture.image, texture.location = image, (-400, 300)
-    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
-    mesh.materials.append(material)
+    mesh.materials.append(image_material(camera.name, image))
     return mesh
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine.colour import to_bytes
-from ...engine.mesh import Mesh
+from ...engine.geometry.mesh import Mesh
 from ...parts import BACKGROUND
-from ..bake import continue_past_borders
-from ..layout import temporary_layout
+from ..colour.bake import continue_past_borders
+from ..colour.layout import temporary_layout
 from .designs import Design, Solid
 
 PARTS = ("lens", "button", "screen", "logo", BACKGROUND)

@@ -1,6 +1,6 @@
 """The parts as things that Blender's own tools work with."""
 
-import zlib
+import dataclasses
 from collections.abc import Iterable
 
 import bpy
@@ -15,20 +15,18 @@ from ..attributes import (
     read_on_faces,
     write_attribute,
 )
-from ..cycles import node_material
-from ..groups import SEED_PREFIX
-from ..modes import object_mode
-from ..results import StoredResult, stored_result
+from ..colour.cycles import node_material
+from ..results.faces import StoredResult, stored_result
 from ..shapes import SceneShape
-from ..stored import fitted_name
+from ..storage.groups import SEED_PREFIX, read_weights
+from ..storage.modes import object_mode
+from ..storage.ownership import checksum
+from ..storage.record import fitted_name, load_record, save_record
 from .labels import WouldOverwrite, labelled_objects
 
 FACE_SETS = ".sculpt_face_set"
 
-# Custom properties by which Coseg knows what it made, and so may refresh unasked.
-_OUR_GROUPS = "coseg_groups"  # on a mesh: their names
-_OUR_FACE_SETS = "coseg_face_sets"  # on a mesh: their checksum
-_OUR_MATERIAL = "coseg_material"  # on a material: its part
+_OUR_MATERIAL = "coseg_material"  # a custom property of the materials that Coseg made: their part
 
 
 def select_part(shapes: Iterable[SceneShape], part: str, extend: bool = False) -> int:
@@ -65,21 +63,44 @@ def make_vertex_groups(shapes: Iterable[SceneShape]) -> None:
         for obj, result in _results(shapes):
             groups, mesh = obj.vertex_groups, obj.data
             active = groups.active.name if groups.active else ""
-            stale = set(mesh.get(_OUR_GROUPS, ())) & set(groups.keys())
+            record, vertices, parts = (
+                load_record(mesh),
+                corner_vertices(mesh),
+                result.faces[corner_faces(mesh)],
+            )
+            members = {
+                result.parts[p]: np.unique(vertices[parts == p]) for p in np.unique(result.faces)
+            }
+            sums = {part: checksum(own, np.ones(len(own))) for part, own in members.items()}
+            # Format 1 listed its groups without checksums.
+            stale = _unchanged_groups(
+                obj,
+                record.groups or {p: sums[p] for p in mesh.get("coseg_groups", ()) if p in sums},
+            )
             taken = {*groups.keys(), *mesh.attributes.keys(), *_bones(obj)} - stale
-            vertices, parts = corner_vertices(mesh), result.faces[corner_faces(mesh)]
-            made: list[str] = []
-            for part in np.unique(result.faces):
-                name = _free_name(result.parts[part], taken.union(made))
+            record.groups = {}
+            for part, own in members.items():
+                name = _free_name(part, taken.union(record.groups))
                 group = groups.get(name) or groups.new(name=name)
                 group.remove(range(len(mesh.vertices)))
-                group.add(np.unique(vertices[parts == part]).tolist(), 1.0, "REPLACE")
-                made.append(group.name)
-            for name in stale.difference(made):
+                group.add(own.tolist(), 1.0, "REPLACE")
+                record.groups[group.name] = sums[part]
+            for name in stale.difference(record.groups):
                 groups.remove(groups[name])
-            mesh[_OUR_GROUPS] = made
+            save_record(mesh, record)
             if active in groups:
                 groups.active = groups[active]
+
+
+def _unchanged_groups(obj: bpy.types.Object, checksums: dict[str, str]) -> set[str]:
+    listed = [group for group in obj.vertex_groups if group.name in checksums]
+    if not listed:
+        return set()
+    vertices, groups, weights = read_weights(obj.data)
+    now = {
+        g.name: checksum(vertices[groups == g.index], weights[groups == g.index]) for g in listed
+    }
+    return {name for name in now if now[name] == checksums[name]}
 
 
 def _bones(obj: bpy.types.Object) -> set[str]:
@@ -101,20 +122,22 @@ def make_face_sets(shapes: Iterable[SceneShape], replace: bool = False) -> None:
     with object_mode():
         results = _results(shapes)
         if not replace:
-            _refuse([obj for obj, _ in results if _has_users_face_sets(obj.data)], "face sets")
+            _refuse(
+                [obj for obj, own in results if _has_users_face_sets(obj.data, own)], "face sets"
+            )
         for obj, result in results:
             write_attribute(obj.data, FACE_SETS, "INT", "FACE", result.faces + 1)
-            obj.data[_OUR_FACE_SETS] = _checksum(result.faces + 1)
+            save_record(
+                obj.data,
+                dataclasses.replace(load_record(obj.data), face_sets=checksum(result.faces + 1)),
+            )
             obj.data.update()
 
 
-def _has_users_face_sets(mesh: bpy.types.Mesh) -> bool:
+def _has_users_face_sets(mesh: bpy.types.Mesh, result: StoredResult) -> bool:
     sets = read_on_faces(mesh, FACE_SETS)
-    return len(np.unique(sets)) > 1 and mesh.get(_OUR_FACE_SETS) != _checksum(sets)
-
-
-def _checksum(sets: np.ndarray) -> str:
-    return f"{zlib.crc32(sets.astype('<i4').tobytes()):08x}"
+    ours = load_record(mesh).face_sets, checksum(result.faces + 1)
+    return len(np.unique(sets)) > 1 and checksum(sets) not in ours
 
 
 def make_materials(shapes: Iterable[SceneShape], replace: bool = False) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 from ...errors import CosegError
 from ..attributes import read_on_faces, remove_attribute, write_attribute
 from ..geometry import join_pieces
-from ..groups import SEED_PREFIX
-from ..modes import object_mode
 from ..pieces import Piece, read_pieces
-from ..results import result_objects, store_result, stored_result
+from ..results.faces import result_objects, store_result, stored_result
 from ..shapes import SceneShape
+from ..storage.groups import SEED_PREFIX
+from ..storage.modes import object_mode
 from .editing import PART, check_faces, corner_normals, hold_normals, release_normals, take_parts
 from .knife import cut_mesh
 from .labels import Detail, Labels
@@ -38,7 +38,7 @@ def find_outlines(pieces: list[Piece], labels: Labels) -> dict[Piece, list[Outli
 
 def cut_faces(shape: SceneShape, detail: Detail) -> int:
     """Cut the shape's own meshes, and give the new faces their parts. Returns the faces added."""
-    with object_mode(), read_pieces(shape, trace=True) as pieces:
+    with object_mode(), read_pieces(shape) as pieces:
         labels = Labels(pieces, detail)
         outlines, holders = find_outlines(pieces, labels), result_objects(shape)
         for piece in outlines:

@@ -20,7 +20,7 @@ from ..attributes import (
 )
 
 PART = "coseg_export_part"  # on faces, for as long as a mesh is being edited
-_NORMAL = "coseg_export_normal"
+HELD_NORMALS = "coseg_export_normal"
 
 
 def check_faces(mesh: bpy.types.Mesh, owner: str) -> None:
@@ -46,9 +46,9 @@ def edited(mesh: bpy.types.Mesh) -> Iterator[bmesh.types.BMesh]:
         editor.free()
 
 
-def corner_normals(mesh: bpy.types.Mesh) -> np.ndarray | None:
+def corner_normals(mesh: bpy.types.Mesh, always: bool = False) -> np.ndarray | None:
     """None if all faces are flat, as their normals then follow from their corners."""
-    if not mesh.has_custom_normals and read_on_faces(mesh, "sharp_face", False).all():
+    if not (always or mesh.has_custom_normals) and read_on_faces(mesh, "sharp_face", False).all():
         return None
     return read_array(mesh.corner_normals, "vector", np.float32, 3)
 
@@ -57,14 +57,14 @@ def hold_normals(mesh: bpy.types.Mesh, normals: np.ndarray | None) -> None:
     """Blender stores custom normals relative to the faces around them, and derives smooth ones
     from those faces, so both change with their neighbours. A plain attribute does not."""
     if normals is not None:
-        write_attribute(mesh, _NORMAL, "FLOAT_VECTOR", "CORNER", normals)
+        write_attribute(mesh, HELD_NORMALS, "FLOAT_VECTOR", "CORNER", normals)
 
 
 def release_normals(mesh: bpy.types.Mesh) -> None:
     """Make the held normals the mesh's custom normals."""
-    normals = read_attribute(mesh, _NORMAL)
+    normals = read_attribute(mesh, HELD_NORMALS)
     if normals is not None:
-        remove_attribute(mesh, _NORMAL)
+        remove_attribute(mesh, HELD_NORMALS)
         mesh.normals_split_custom_set(unit(normals))
 
 

@@ -7,14 +7,15 @@ from functools import cached_property
 import bpy
 import numpy as np
 
-from ...engine import UNKNOWN, Result, Shape
-from ...engine.texels import PointLabels
+from ...engine import UNKNOWN, Mesh, Result, Shape
+from ...engine.assembly.assembly import Assembly
+from ...engine.labelling.texels import PointLabels
 from ...errors import CosegError
-from ..appearance import Appearance
+from ..colour.appearance import Appearance
 from ..formats import MAX_MAP_SIZE
 from ..pieces import Piece
-from ..results import gather_result, result_objects
-from ..shapes import SceneShape
+from ..results.faces import gather_result, result_objects
+from ..shapes import COPY_MARK, SceneShape, is_copy
 
 
 class WouldOverwrite(CosegError):
@@ -31,7 +32,7 @@ class Detail:
 
 
 class Labels:
-    """The parts of one shape. Its pieces must have been read with `trace`, and stay valid."""
+    """The parts of one shape. Its pieces must stay valid."""
 
     def __init__(self, pieces: list[Piece], detail: Detail | None) -> None:
         stored = gather_result(pieces)
@@ -75,13 +76,41 @@ class Labels:
         assert self.detail is not None
         analysed, result = self.detail.analysed, self.detail.result
         appearance = Appearance(self._pieces, MAX_MAP_SIZE)
-        readable = analysed.mesh.texture is not None and all(appearance.paints)
+        readable = analysed.mesh.texture is not None and all(appearance.base_colours)
         return PointLabels(analysed, result, appearance.colours_at if readable else None)
+
+
+class InstanceLabels:
+    """A point belongs to its face's instance; or, within a face, to the nearest of its own part."""
+
+    def __init__(self, labels: Labels, assembly: Assembly, mesh: Mesh) -> None:
+        self._labels, self._assembly, self._mesh = labels, assembly, mesh
+
+    def at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
+        from scipy.spatial import cKDTree
+
+        mesh, assembly, parts = self._mesh, self._assembly, self._labels.at(triangles, barycentric)
+        of_triangle = assembly.of_face[mesh.face_of_triangle]
+        found = of_triangle[triangles]
+        for part in np.intersect1d(parts[assembly.parts[found] != parts], assembly.parts):
+            strays = np.flatnonzero((parts == part) & (assembly.parts[found] != part))
+            own = np.flatnonzero(assembly.parts[of_triangle] == part)
+            tree = cKDTree(mesh.vertices[mesh.triangles[own]].mean(axis=1))
+            points = np.einsum(
+                "nc,ncd->nd", barycentric[strays], mesh.vertices[mesh.triangles[triangles[strays]]]
+            )
+            found[strays] = of_triangle[own[tree.query(points)[1]]]
+        return found
 
 
 def labelled_objects(shapes: Iterable[SceneShape]) -> list[bpy.types.Object]:
     """The objects whose meshes hold the shapes' results. Call it in Object Mode."""
     objects = [obj for shape in shapes for obj in result_objects(shape)]
+    if copies := [obj for obj in objects if is_copy(obj)]:
+        raise CosegError(
+            f"The parts of {copies[0][COPY_MARK].name!r} are not on its own faces. Apply its "
+            "modifiers and segment it again, or use Separate or Export."
+        )
     if not objects:
         raise CosegError("No shape has parts yet. Segment the shapes first.")
     return objects

@@ -1,4 +1,7 @@
-"""Model files into Blender, through Blender's own importers, with every face in its place."""
+"""Model files into Blender, through Blender's own importers, with every face in its place.
+
+It imports `colour` and below.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +18,9 @@ from ..pieces import transform
 from ..quiet import quiet
 from ..shapes import SceneShape, group_shapes, has_surface
 from ..temporary import remove_blocks
+from .links import relink_images
 from .loaders import FORMATS
+from .outcome import Notes
 
 __all__ = ["MODEL_SUFFIXES", "Imported", "clear_scene", "import_model", "imported", "open_blend"]
 
@@ -31,6 +36,8 @@ _KINDS = (
 class Imported:
     shape: SceneShape
     path: Path
+    warnings: tuple[str, ...]
+    files: tuple[Path, ...]  # that it names, besides images
 
     @cached_property
     def to_world(self) -> np.ndarray:
@@ -38,18 +45,32 @@ class Imported:
         with naming_errors(self.shape.name):
             return FORMATS[self.path.suffix.lower()].to_world(self.path)
 
+    def units(self, size: float) -> tuple[float, float]:
+        """The file's own units in one of Blender's, and the millimetres.
+
+        Where a file declares none, an STL is in millimetres, and so is any model over ten wide.
+        """
+        kind = FORMATS[self.path.suffix.lower()]
+        if not kind.has_units:
+            return 1, 1 if size > 10 or self.path.suffix.lower() == ".stl" else 1000
+        try:
+            return float(1 / np.linalg.norm(self.to_world[0, :3])), 1000
+        except CosegError:  # this Blender cannot tell, and then has not converted them either
+            return 1, 1000
+
     def points_to_world(self, points: np.ndarray | list) -> np.ndarray:
         return transform(self.to_world, np.asarray(points, float))
 
 
 def import_model(path: Path, name: str) -> Imported:
     """Add a file to the scene as one shape, its objects in the order that they were made."""
-    path, before = Path(path).absolute(), _data_blocks()
+    path, before, notes = Path(path).absolute(), _data_blocks(), Notes()
     try:
         if path.suffix.lower() not in FORMATS:
             raise CosegError(f"its type is not one of {', '.join(MODEL_SUFFIXES)}")
         with quiet():
-            FORMATS[path.suffix.lower()].load(path)
+            FORMATS[path.suffix.lower()].load(path, notes)
+        relink_images(set(bpy.data.images) - before, [file.parent for file in (*notes.files, path)])
     except Exception as error:  # importers written in Python fail in every way
         remove_blocks(_data_blocks() - before)
         raise _unreadable(name, path, error) from error
@@ -58,7 +79,9 @@ def import_model(path: Path, name: str) -> Imported:
     objects = [o for o in made if has_surface(o) and (o.visible_get() or o.hide_viewport)]
     if len(made) == 1:
         made[0].name = name
-    return Imported(SceneShape(name, tuple(objects)), path)
+    return Imported(
+        SceneShape(name, tuple(objects)), path, tuple(notes.warnings), tuple(notes.files)
+    )
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import bpy
 import numpy as np
 
 from ...engine.arrays import spread
+from ...engine.colour import to_linear
 from ..attributes import (
     build_mesh,
     corner_faces,
@@ -23,6 +24,7 @@ from ..attributes import (
     read_attribute,
     write_attribute,
 )
+from .outcome import own_origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +47,20 @@ def add_object(name: str, vertices: np.ndarray, faces: Faces) -> tuple[bpy.types
     """Add a mesh object to the scene. Also returns which of `vertices` each vertex is."""
     mended = _mend(faces, len(vertices))
     order = np.append(np.arange(len(vertices)), mended.copied)
-    mesh = build_mesh(name, vertices[order], mended.corners, mended.sizes)
+    origin = own_origin(vertices)
+    mesh = build_mesh(name, vertices[order] - origin, mended.corners, mended.sizes)
     mesh.shade_flat()
-    bpy.context.collection.objects.link(bpy.data.objects.new(name, mesh))
+    obj = bpy.data.objects.new(name, mesh)
+    obj.location = origin
+    bpy.context.collection.objects.link(obj)
     return mesh, order
+
+
+def set_colours(mesh: bpy.types.Mesh, domain: str, srgb: np.ndarray, name: str = "Color") -> None:
+    """Files have them from 0 to 1 or from 0 to 255."""
+    rgba = np.c_[to_linear(srgb / 255 if srgb.max() > 1.5 else srgb), np.ones(len(srgb))]
+    write_attribute(mesh, name, "FLOAT_COLOR", domain, rgba)
+    mesh.attributes.active_color_name = mesh.attributes.default_color_name = name
 
 
 def restore_faces(mesh: bpy.types.Mesh, faces: Faces, attributes: dict[str, np.ndarray]) -> None:
@@ -157,7 +169,9 @@ def _mend(faces: Faces, vertex_count: int) -> _Mended:
     stand_in[face[exists]] = corners[exists]
     corners = np.where(exists, corners, stand_in[face])
     repeated = np.ones(len(corners), bool)
-    repeated[np.unique(face * vertex_count + corners, return_index=True)[1]] = False
+    repeated[np.unique(face.astype(np.int64) * vertex_count + corners, return_index=True)[1]] = (
+        False
+    )
     copied = corners[repeated]
     corners[repeated] = vertex_count + np.arange(len(copied))
     return _Mended(corners, sizes, sources, copied)

@@ -7,9 +7,10 @@ import bpy
 import numpy as np
 
 from .faces import keeping_faces
+from .outcome import Notes
 
 
-def load_fbx(path: Path) -> None:
+def load_fbx(path: Path, notes: Notes) -> None:
     if _is_binary(path):
         with keeping_faces():
             bpy.ops.import_scene.fbx(filepath=str(path))

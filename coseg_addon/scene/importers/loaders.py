@@ -7,10 +7,11 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from .faces import keeping_faces
 from .fbx import fbx_axes, load_fbx
+from .gltf import load_gltf
 from .obj import load_obj
 from .off import load_off
+from .outcome import Notes
 from .ply import load_ply
 from .stl import load_stl
 from .usd import load_usd, usd_axes
@@ -20,8 +21,9 @@ _Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 @dataclass(frozen=True)
 class Format:
-    load: Callable[[Path], None]
+    load: Callable[[Path, Notes], None]
     to_world: Callable[[Path], np.ndarray]
+    has_units: bool = False
 
 
 def _scaled(matrix: np.ndarray, scale: float) -> np.ndarray:
@@ -34,11 +36,6 @@ def _scene_unit() -> float:
     return 1.0 if units.system == "NONE" else units.scale_length
 
 
-def _load_gltf(path: Path) -> None:
-    with keeping_faces():
-        bpy.ops.import_scene.gltf(filepath=str(path), import_pack_images=False)
-
-
 def _fbx_to_world(path: Path) -> np.ndarray:
     turn, metres = fbx_axes(path)
     return _scaled(turn, metres / _scene_unit())
@@ -49,13 +46,13 @@ def _usd_to_world(path: Path) -> np.ndarray:
     return _scaled(_Y_UP if y_up else np.eye(4), scale)
 
 
-_GLTF = Format(_load_gltf, lambda _: _scaled(_Y_UP, 1 / _scene_unit()))
-_USD = Format(load_usd, _usd_to_world)
+_GLTF = Format(load_gltf, lambda _: _scaled(_Y_UP, 1 / _scene_unit()), True)
+_USD = Format(load_usd, _usd_to_world, True)
 FORMATS = {
     ".obj": Format(load_obj, lambda _: _Y_UP),
     ".gltf": _GLTF,
     ".glb": _GLTF,
-    ".fbx": Format(load_fbx, _fbx_to_world),
+    ".fbx": Format(load_fbx, _fbx_to_world, True),
     ".ply": Format(load_ply, lambda _: np.eye(4)),
     ".stl": Format(load_stl, lambda _: np.eye(4)),
     ".off": Format(load_off, lambda _: np.eye(4)),

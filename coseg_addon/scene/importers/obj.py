@@ -1,33 +1,90 @@
 """Wavefront OBJ, always as one object, since splitting it would reorder the faces."""
 
 import codecs
+import mmap
 import re
-import tempfile
 from pathlib import Path
 
 import bpy
 import numpy as np
 
+from ...folders import scratch_folder
+from ..attributes import positions, read_attribute
 from ..temporary import remove_blocks
+from .faces import set_colours
+from .links import find_file
+from .outcome import Notes, own_origin
 
 _BLOCK = 1 << 22
+_LIBRARY = re.compile(rb"mtllib(?<!#mtllib)(?<!# mtllib)[ \t]+([^\r\n]*\S)")
 
 
-def load_obj(path: Path) -> None:
-    obj = _import(path)
-    if obj is None or _count_faces(path) == (len(obj.data.polygons), len(obj.data.loops)):
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        mended = Path(folder, "mended.obj")
-        mended.write_bytes(b"\n".join([*_mend(path.read_bytes()), b""]))
-        whole = _import(mended)
-    if whole is None:
-        return
-    # The copy cannot find the material library, but has the same slots.
-    blanks = list(whole.data.materials)
-    for slot, material in enumerate(obj.data.materials[: len(blanks)]):
-        whole.data.materials[slot] = material
-    remove_blocks([obj, obj.data, *(m for m in blanks if m and not m.users)])
+def load_obj(path: Path, notes: Notes) -> None:
+    """As it is, if Blender reads all of it right; otherwise from a mended copy."""
+    libraries, plain, uses_materials = _libraries(path, notes)
+    texts = [library.read_bytes() for library in libraries]
+    materials = b"\n".join(
+        line for text in texts for line in text.removeprefix(codecs.BOM_UTF8).splitlines()
+    )
+    names = re.findall(rb"(?m)^\s*newmtl\s+(.*\S)", materials)
+    implied = [b"usemtl " + names[0]] if len(names) == 1 and not uses_materials else []
+    plain &= not any(
+        text.startswith(codecs.BOM_UTF8) or re.search(rb"\r[^\n]", text) for text in texts
+    )
+    obj = _import(path) if plain and not implied else None
+    if obj is not None:
+        mesh = obj.data
+        if (
+            _count_faces(path) != (len(mesh.polygons), len(mesh.loops))
+            or own_origin(positions(mesh)).any()
+        ):
+            remove_blocks([obj, mesh, *filter(None, mesh.materials)])
+            obj = None
+    if obj is None:
+        lines, origin = _mend(path.read_bytes())
+        with scratch_folder() as folder:
+            (folder / "mended.mtl").write_bytes(materials + b"\n")
+            (folder / "mended.obj").write_bytes(
+                b"\n".join([b"mtllib mended.mtl", *implied, *lines, b""])
+            )
+            obj = _import(folder / "mended.obj")
+        if obj is not None:
+            obj.location = origin[[0, 2, 1]] * (1, -1, 1)
+    if obj is not None:
+        _mend_colours(obj.data)
+
+
+def _libraries(path: Path, notes: Notes) -> tuple[list[Path], bool, bool]:
+    """Its material files; whether Blender finds just those; and whether a face uses a material."""
+    if not path.stat().st_size:
+        return [], True, False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        lines = dict.fromkeys(found.decode(errors="replace") for found in _LIBRARY.findall(text))
+        uses_materials = text.find(b"usemtl") >= 0
+    namesake, found, plain = path.with_suffix(".mtl"), [], True
+    for line in lines:
+        several = re.findall(r"(?i)\S.*?\.mtl\b", line) or [line]
+        for name in [line] if find_file(line, [path.parent]) else several:
+            notes.files.append(library := find_file(name, [path.parent]) or path.parent / name)
+            if library.is_file():
+                found.append(library)
+                plain &= library == path.parent / line
+            elif not namesake.is_file():
+                notes.warnings.append(
+                    f"its material file {name!r} is missing, so grey is used. Put it back."
+                )
+    notes.files.append(namesake)  # Blender reads that too
+    return list(dict.fromkeys(found + [namesake] * namesake.is_file())), plain, uses_materials
+
+
+def _mend_colours(mesh: bpy.types.Mesh) -> None:
+    """Blender takes vertex colours from 0 to 255 for sRGB that is far too bright."""
+    for name in mesh.color_attributes.keys():  # noqa: SIM118
+        linear = read_attribute(mesh, name)
+        if linear is not None and linear.max(initial=0) > 4:
+            set_colours(
+                mesh, "POINT", np.rint(1.055 * linear[:, :3] ** (1 / 2.4) - 0.055).clip(0), name
+            )
 
 
 def _import(path: Path) -> bpy.types.Object | None:
@@ -56,8 +113,8 @@ def _count_faces(path: Path) -> tuple[int, int]:
     return faces, corners
 
 
-def _mend(text: bytes) -> list[bytes]:
-    """The file's lines, vertices first, such that Blender finds no face invalid."""
+def _mend(text: bytes) -> tuple[list[bytes], np.ndarray]:
+    """The lines, such that Blender finds no face invalid; and what was taken off each vertex."""
     lists: dict[bytes, list[bytes]] = {b"v": [], b"vt": [], b"vn": []}
     statements: list[bytes | list[list[bytes]]] = []
     for line in re.sub(rb"\\[ \t\r]*\n", b" ", text.removeprefix(codecs.BOM_UTF8)).splitlines():
@@ -69,9 +126,19 @@ def _mend(text: bytes) -> list[bytes]:
             statements.append([_absolute(word, counts) for word in words])
         elif keyword != b"mtllib":
             statements.append(line)
-    vertices, count = lists[b"v"], len(lists[b"v"])
+    vertices, origin = _near_origin(lists[b"v"])
+    count = len(vertices)
     rest = [s if isinstance(s, bytes) else _face(s, vertices, count) for s in statements]
-    return [*vertices, *lists[b"vt"], *lists[b"vn"], *rest]
+    return [*vertices, *lists[b"vt"], *lists[b"vn"], *rest], origin
+
+
+def _near_origin(lines: list[bytes]) -> tuple[list[bytes], np.ndarray]:
+    rows = [line.split() for line in lines]
+    points = np.array([row[1:4] for row in rows], float).reshape(-1, 3)
+    if (origin := own_origin(points)).any():
+        moved = zip((points - origin).tolist(), rows, strict=True)
+        lines = [b" ".join([b"v %r %r %r" % tuple(point), *row[4:]]) for point, row in moved]
+    return lines, origin
 
 
 def _absolute(corner: bytes, counts: list[int]) -> list[bytes]:

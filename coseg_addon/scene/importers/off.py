@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...engine.colour import to_linear
-from ..attributes import write_attribute
-from .faces import Faces, add_object
+from .faces import Faces, add_object, set_colours
+from .outcome import Notes
 
 
-def load_off(path: Path) -> None:
+def load_off(path: Path, notes: Notes) -> None:
     text = re.sub(r"#.*", "", path.read_text("utf-8-sig", errors="replace"))
     # ModelNet's files have no line break between the keyword and the counts.
     header = re.match(r"\s*(?:(?:ST)?(C?)(N?)OFF)?\s*(\d+)\s+(\d+).*", text)
@@ -26,13 +25,9 @@ def load_off(path: Path) -> None:
     faces, face_colours = _faces(lines[vertex_count : vertex_count + face_count])
     mesh, order = add_object(path.stem, table[:, :3], faces)
     if face_colours is not None:
-        colours = _rgba(face_colours).repeat(np.maximum(faces.sizes, 3), axis=0)
-        write_attribute(mesh, "Color", "FLOAT_COLOR", "CORNER", colours)
+        set_colours(mesh, "CORNER", face_colours.repeat(np.maximum(faces.sizes, 3), axis=0))
     elif header[1]:
-        colours = _rgba(table[order, 6:9] if header[2] else table[order, 3:6])
-        write_attribute(mesh, "Color", "FLOAT_COLOR", "POINT", colours)
-    if "Color" in mesh.attributes:
-        mesh.attributes.active_color_name = mesh.attributes.default_color_name = "Color"
+        set_colours(mesh, "POINT", table[order, 6:9] if header[2] else table[order, 3:6])
 
 
 def _faces(lines: list[str]) -> tuple[Faces, np.ndarray | None]:
@@ -47,8 +42,3 @@ def _faces(lines: list[str]) -> tuple[Faces, np.ndarray | None]:
     faces = Faces(numbers[(place > 0) & (place <= sizes.repeat(lengths))].astype(int), sizes)
     coloured = (lengths > sizes + 3).all()
     return faces, numbers[(starts + sizes)[:, None] + [1, 2, 3]] if coloured else None
-
-
-def _rgba(srgb: np.ndarray) -> np.ndarray:
-    """The format allows both 0 to 1 and 0 to 255."""
-    return np.c_[to_linear(srgb / 255 if srgb.max() > 1 else srgb), np.ones(len(srgb))]

@@ -1,6 +1,6 @@
-"""Stanford PLY, whose importer always drops duplicate and degenerate faces."""
+"""Stanford PLY. Blender's importer drops odd faces, and ignores textures and colours on faces."""
 
-import struct
+import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -8,71 +8,149 @@ from typing import BinaryIO
 import bpy
 import numpy as np
 
-from .faces import Faces, restore_faces
+from ..attributes import corner_faces, corner_vertices, positions, write_attribute
+from ..colour.cycles import image_material
+from .faces import Faces, restore_faces, set_colours
+from .outcome import Notes, own_origin
 
 _CODES = {
-    "char": "b", "int8": "b", "uchar": "B", "uint8": "B", "short": "h", "int16": "h",
-    "ushort": "H", "uint16": "H", "int": "i", "int32": "i", "uint": "I", "uint32": "I",
-    "float": "f", "float32": "f", "double": "d", "float64": "d",
+    "char": "i1", "int8": "i1", "uchar": "u1", "uint8": "u1", "short": "i2", "int16": "i2",
+    "ushort": "u2", "uint16": "u2", "int": "i4", "int32": "i4", "uint": "u4", "uint32": "u4",
+    "float": "f4", "float32": "f4", "double": "f8", "float64": "f8",
 }  # fmt: skip
 _BYTE_ORDERS = {"binary_little_endian": "<", "binary_big_endian": ">", "ascii": ""}
-_INDEX_LISTS = ("vertex_indices", "vertex_index")
+_RGB = ("red", "green", "blue")
+_OTHER_UVS = (("u", "v"), ("texture_u", "texture_v"))  # Blender reads s and t
+
+Columns = dict[str, np.ndarray]  # a list has its values end to end, and its lengths as "#name"
 
 
 @dataclass
 class _Element:
     count: int
-    # Each property's struct code, after that of its length if it is a list.
-    properties: dict[str, str] = field(default_factory=dict)
+    # Each property's type, after that of its length if it is a list.
+    properties: dict[str, list[str]] = field(default_factory=dict)
 
 
-def load_ply(path: Path) -> None:
+@dataclass
+class _Header:
+    byte_order: str = ""
+    elements: dict[str, _Element] = field(default_factory=dict)
+    textures: list[str] = field(default_factory=list)
+
+
+def load_ply(path: Path, notes: Notes) -> None:
     with path.open("rb") as file:
-        byte_order, elements = _header(file)
-        before = set(bpy.data.meshes)
+        header, before = _header(file), set(bpy.data.objects)
         bpy.ops.wm.ply_import(filepath=str(path))
-        if not (made := set(bpy.data.meshes) - before):
+        if not (made := set(bpy.data.objects) - before):
             raise ValueError("it is damaged or cut short")
-        mesh = made.pop()
-        if "face" in elements and len(mesh.polygons) < elements["face"].count:
-            restore_faces(mesh, _faces(file, byte_order, elements), {})
+        obj, face = made.pop(), header.elements.get("face", _Element(0))
+        mesh = obj.data
+        dropped, far = len(mesh.polygons) < face.count, own_origin(positions(mesh)).any()
+        if not face.count or not (dropped or far or header.textures or "red" in face.properties):
+            return
+        elements = _elements(file.read(), header)
+    points, faces = elements["vertex"], elements["face"]
+    if far:
+        vertices = np.c_[points["x"], points["y"], points["z"]].astype(float)
+        obj.location = origin = own_origin(vertices)
+        write_attribute(mesh, "position", "FLOAT_VECTOR", "POINT", vertices - origin)
+    indices = "vertex_indices" if "vertex_indices" in faces else "vertex_index"
+    listed = Faces(faces[indices].astype(np.int64), faces[f"#{indices}"].astype(np.int64))
+    if dropped:
+        restore_faces(mesh, listed, {})
+    if all(name in faces for name in _RGB) and not mesh.color_attributes:
+        set_colours(
+            mesh, "CORNER", np.transpose([faces[name] for name in _RGB])[corner_faces(mesh)]
+        )
+    if header.textures:
+        _add_uv(mesh, points, faces)
+        _add_textures(mesh, header.textures, faces.get("texnumber"), notes)
+    mesh.update()
 
 
-def _header(file: BinaryIO) -> tuple[str, dict[str, _Element]]:
-    byte_order, elements = "", {}
+def _add_uv(mesh: bpy.types.Mesh, points: Columns, faces: Columns) -> None:
+    pairs = (np.c_[points[u], points[v]] for u, v in _OTHER_UVS if u in points and v in points)
+    if len(faces.get("texcoord", ())):
+        counts, owner = faces["#texcoord"].astype(np.intp) // 2, corner_faces(mesh)
+        place = np.arange(len(owner)) - np.searchsorted(owner, owner)
+        corners = (counts.cumsum() - counts)[owner] + np.minimum(place, counts[owner] - 1)
+        uv = faces["texcoord"].reshape(-1, 2)[corners]
+    elif (of_vertex := next(pairs, None)) is not None:
+        uv = of_vertex.take(corner_vertices(mesh), axis=0, mode="clip")
+    else:
+        return
+    write_attribute(
+        mesh, (mesh.uv_layers.active or mesh.uv_layers.new()).name, "FLOAT2", "CORNER", uv
+    )
+
+
+def _add_textures(
+    mesh: bpy.types.Mesh, names: list[str], slots: np.ndarray | None, notes: Notes
+) -> None:
+    if not mesh.uv_layers:
+        notes.warnings.append(
+            f"it names the texture {names[0]!r} but has no UVs. Export it with them."
+        )
+        return
+    for name in names:
+        image = bpy.data.images.new(Path(name).name, 1, 1)
+        image.source, image.filepath = "FILE", name  # found with the images of any other format
+        mesh.materials.append(image_material(Path(name).stem, image))
+    if slots is not None:
+        write_attribute(mesh, "material_index", "INT", "FACE", slots.clip(0))
+
+
+def _header(file: BinaryIO) -> _Header:
+    header = _Header()
     for line in file:
-        match line.decode("latin-1").split():
+        match line.decode(errors="replace").split():
             case ["format", name, _]:
-                byte_order = _BYTE_ORDERS[name]
+                header.byte_order = _BYTE_ORDERS[name]
+            case ["comment", word, *name] if word.lower() == "texturefile" and name:
+                header.textures.append(" ".join(name))
             case ["element", name, count]:
-                element = elements[name] = _Element(int(count))
+                element = header.elements[name] = _Element(int(count))
             case ["property", "list", *types, name] | ["property", *types, name]:
-                element.properties[name] = "".join(_CODES[word] for word in types)
+                element.properties[name] = [_CODES[word] for word in types]
             case ["end_header"]:
-                return byte_order, elements
+                return header
     raise ValueError("it has no PLY header")
 
 
-def _faces(file: BinaryIO, byte_order: str, elements: dict[str, _Element]) -> Faces:
-    words = iter(() if byte_order else file.read().split())
+def _elements(body: bytes, header: _Header) -> dict[str, Columns]:
+    """Text is read as if it were binary, with every value a double."""
+    body = body if header.byte_order else np.array(body.split(), float).tobytes()
+    found, at = {}, 0
+    for name, element in header.elements.items():
+        types = {
+            key: [
+                np.dtype(header.byte_order + code if header.byte_order else float) for code in codes
+            ]
+            for key, codes in element.properties.items()
+        }
+        runs, left, most = [], element.count, element.count
+        while left:
+            runs.append(run := _run(body, at, types, min(left, most)))
+            at, left, most = at + run.nbytes, left - len(run), 2 * len(run) + 16
+        names = itertools.chain(types, (f"#{key}" for key, own in types.items() if len(own) > 1))
+        found[name] = {
+            key: np.concatenate([run[key].ravel() for run in runs]) for key in names if runs
+        }
+    return found
 
-    def take(code: str, count: int) -> tuple:
-        if not byte_order:
-            return tuple(float(next(words)) for _ in range(count))
-        layout = f"{byte_order}{count}{code}"
-        return struct.unpack(layout, file.read(struct.calcsize(layout)))
 
-    corners: list[float] = []
-    sizes = []
-    for name, element in elements.items():
-        row = element.properties.values()
-        if byte_order and all(len(codes) == 1 for codes in row):
-            file.seek(element.count * struct.calcsize(byte_order + "".join(row)), 1)
-            continue
-        for _ in range(element.count):
-            for property_name, codes in element.properties.items():
-                values = take(codes[-1], int(take(codes[0], 1)[0]) if len(codes) > 1 else 1)
-                if name == "face" and property_name in _INDEX_LISTS:
-                    corners.extend(values)
-                    sizes.append(len(values))
-    return Faces(np.array(corners, np.int64), np.array(sizes))
+def _run(body: bytes, at: int, types: dict[str, list[np.dtype]], most: int) -> np.ndarray:
+    """The next rows, for as long as their lists are as long as the first one's."""
+    layout: list[tuple] = []
+    for key, (*counter, value) in types.items():
+        if counter:
+            length = int(np.frombuffer(body, counter[0], 1, at + np.dtype(layout).itemsize)[0])
+            layout += [(f"#{key}", counter[0]), (key, value, (length,))]
+        else:
+            layout.append((key, value))
+    row = np.dtype(layout)
+    rows = np.frombuffer(body, row, max(min(most, (len(body) - at) // row.itemsize), 1), at)
+    differs = [rows[key] != rows[key][0] for key, *_ in layout if key.startswith("#")]
+    return rows[: np.append(np.any(differs, axis=0), True).argmax()] if differs else rows

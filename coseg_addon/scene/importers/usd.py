@@ -1,7 +1,6 @@
 """Universal Scene Description."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -13,11 +12,13 @@ import numpy as np
 
 from ...engine.arrays import spread
 from ...errors import CosegError
+from ...folders import scratch_folder
 from ..attributes import positions
 from .faces import Faces, restore_faces
+from .outcome import Notes
 
 
-def load_usd(path: Path) -> None:
+def load_usd(path: Path, notes: Notes) -> None:
     before = set(bpy.data.meshes)
     with _openable(path) as file:
         bpy.ops.wm.usd_import(
@@ -50,7 +51,7 @@ def _openable(path: Path) -> Iterator[str]:
     if path.suffix.lower() != ".usdz" or path.suffix.islower():
         yield str(path)
         return
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with scratch_folder() as folder:
         yield str(shutil.copyfile(path, Path(folder, "package.usdz")))
 
 

@@ -1,0 +1,1 @@
+"""Finding and reading models, seeds and label files. It imports `runner` and `scene`."""

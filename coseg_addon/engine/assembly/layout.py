@@ -1,0 +1,66 @@
+"""A labelled mesh as points and edges, in a frame where front is -Y, left is +X and up is +Z."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import group_argmax, group_mean, norm, sample, unit
+from ..geometry.mesh import Mesh
+from ..labelling.editing import FaceGraph
+
+FRONTS = ("-Y", "+X", "+Y", "-X")  # each a quarter turn after the last
+_POINTS = 12_000
+
+
+class Layout:
+    def __init__(self, mesh: Mesh) -> None:
+        self.mesh, self.graph = mesh, FaceGraph(mesh)
+        self.areas = self.graph.areas
+        self.size = float(np.sqrt(self.areas.sum()))
+        self.middle = self.areas @ self.graph.centres / self.areas.sum()
+        triangles = sample(mesh.triangle_areas(), _POINTS)
+        weights = np.random.default_rng(0).dirichlet(np.ones(3), _POINTS)
+        self.points = np.einsum("nc,ncd->nd", weights, mesh.vertices[mesh.triangles[triangles]])
+        self.faces = mesh.face_of_triangle[triangles]  # of the points
+        self.lengths = norm(np.subtract(*mesh.vertices[self.graph.edges.T]))  # of the graph's edges
+
+    @cached_property
+    def near(self) -> np.ndarray:
+        """(n, 2) pairs of points that are as good as touching."""
+        return cKDTree(self.points).query_pairs(self.size / np.sqrt(_POINTS), output_type="ndarray")
+
+    def centres_of(self, groups: np.ndarray) -> np.ndarray:
+        return group_mean(groups, self.graph.centres, groups.max() + 1, self.areas)
+
+    def frame(self, labels: np.ndarray, turn: np.ndarray | None, front: str) -> np.ndarray:
+        """(3, 3) into the frame. `turn` aligns a shape that stands upright; None if it does not."""
+        angle = -np.pi / 2 * FRONTS.index(front)
+        cos, sin = np.rint([np.cos(angle), np.sin(angle)])
+        yaw = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        return yaw @ (self._frame_by_parts(labels) if turn is None else turn)
+
+    def _frame_by_parts(self, labels: np.ndarray) -> np.ndarray:
+        """Along the trunk, across the parts that come in several, and with those below.
+
+        It follows from the parts alone, so shapes of one kind agree however they lie.
+        """
+        islands = self.graph.islands(labels)
+        sizes, part = (
+            np.bincount(islands, self.areas),
+            labels[group_argmax(islands, self.areas, islands.max() + 1)],
+        )
+        largest = np.maximum(group_argmax(part, sizes, labels.max() + 1), 0)
+        several = (sizes[largest] < 0.7 * np.bincount(labels, self.areas))[labels[self.faces]]
+        trunk = self.points[~several] if (~several).sum() > 3 else self.points
+        limbs = self.points[several] if several.sum() > 3 else self.points
+        along = np.linalg.eigh(np.cov(trunk.T))[1][:, 2]
+        offsets = limbs - trunk.mean(axis=0)
+        offsets -= np.outer(offsets @ along, along)
+        up = unit(np.cross(np.linalg.eigh(offsets.T @ offsets)[1][:, 2], along))
+        up *= -1 if offsets.mean(axis=0) @ up > 0 else 1
+        # Small parts, such as a head and its feelers, mostly lie in front.
+        shares = np.bincount(labels, self.areas) / self.size**2
+        ahead = (shares > 0) / (shares + 0.1) @ (self.centres_of(labels) - self.middle) @ along
+        along *= -1 if ahead > 0 else 1
+        return np.array([np.cross(along, up), along, up])

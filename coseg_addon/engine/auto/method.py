@@ -1,0 +1,105 @@
+"""The default method: one fitted scorer, asked first about the best annotated shapes."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from ..features.context import CONTEXT as DESCRIBED
+from ..features.context import describe_context as describe
+from ..features.shape import Shape
+from ..geometry.cells import Cells
+from ..geometry.mesh import Mesh
+from ..geometry.patches import grow_patches
+from ..labelling.marks import Learned, Marks, Problem
+from ..labelling.results import Belief, Model
+from ..owners import owner_of
+from ..packing import pack, unpack
+from .corrections import mark_corrected as mark
+from .cues import Question
+from .hints import Hints
+from .outliers import Outliers
+from .rounds import Answer, Member, align, study
+from .scorer import answer, settle
+from .storage import restore, store
+from .table import NO_VISION, vision_axes
+
+__all__ = ["DESCRIBED", "assign", "describe", "infer", "learn", "mark"]
+
+_ODDS_OF_A_STRANGER = 4  # the odds of being right fall by this power of the oddness
+
+
+def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
+    return grow_patches(cells, mesh.texture is not None)
+
+
+def learn(problem: Problem) -> Learned:
+    members = [
+        Member(owner_of(name), shape, Hints.of(marks))
+        for name, shape, marks in zip(problem.names, problem.shapes, problem.marks, strict=True)
+    ]
+    axes = vision_axes(problem.shapes) if problem.settings.vision else NO_VISION
+    background, undecided = _background(problem, members)
+    pool, answered = ThreadPoolExecutor(problem.settings.jobs), 0
+
+    def answer_all(questions: list[Question]) -> Iterator[Answer]:
+        nonlocal answered
+        for found in pool.map(answer, questions):
+            answered += 1
+            problem.progress(1 - 0.2 ** (answered / len(members)))  # the total is not known
+            yield found
+
+    try:
+        known, turns = settle(study(members, background, undecided, axes), answer_all)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    parts = problem.parts
+    if problem.background == len(parts) - 1 and not known.bank.chances[:, -1].any():
+        parts = parts if known.background is not None else parts[:-1]
+    notes = {
+        name: {"turn": turns[member.owner], "centres": member.shape.patches.centres}
+        for name, member in zip(problem.names, members, strict=True)
+    }
+    outliers = Outliers.of(problem.shapes, [member.owner for member in members])
+    return Learned(parts, store(known, len(parts)) | pack(outliers, "outliers"), notes)
+
+
+def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
+    note, hints = model.notes.get(name), Hints.of(marks)
+    known = restore(model.arrays, shape)
+    # A saved model may hold another shape of this name.
+    turn = note["turn"] if note and np.array_equal(note["centres"], shape.patches.centres) else None
+    upright = bool(known.template.upright)
+    if hints.complete:
+        turn = known.template.turn(shape, hints.labelled)[0] if turn is None else turn
+        return Belief(hints.labelled.argmax(axis=1), hints.labelled, turn=turn if upright else None)
+    member = Member(-1 if note is None else owner_of(name), shape, hints)
+    if turn is not None:
+        found = answer(known.question(member, turn))
+    else:
+        ((turn, found),) = settle(align(known, [member]), lambda asked: map(answer, asked))
+    labels = (found.chances + hints.seeded).argmax(axis=1)
+    # Who seeds every part of a shape says that it belongs.
+    vouched = hints.parts.sum() >= max(len(model.parts) - 1, 2)
+    outliers = unpack(Outliers, model.arrays, "outliers")
+    oddness = 0 if vouched else outliers.oddness(shape, member.owner)
+    sure = found.confidence / max(oddness, 1) ** _ODDS_OF_A_STRANGER
+    return Belief(
+        labels,
+        found.chances,
+        sure / (sure + 1 - found.confidence),
+        oddness > 1,
+        turn if upright else None,
+    )
+
+
+def _background(problem: Problem, members: list[Member]) -> tuple[int | None, bool]:
+    """The part that takes what no seed claims, and whether the scorer is to judge that."""
+    wanted = problem.settings.background
+    if problem.background is None or wanted is False or any(m.hints.complete for m in members):
+        return None, False
+    named = np.any([member.hints.parts for member in members], axis=0)
+    # One part alone, or a seed of the background, leaves nothing to judge.
+    return problem.background, bool(
+        not wanted and not named[problem.background] and named.sum() > 1
+    )

@@ -1,0 +1,1 @@
+"""Named families of descriptors for each patch, and the analysed `Shape`. It imports `geometry`."""

@@ -1,0 +1,1 @@
+"""Lv et al. 2012. `method` is the entry; see `papers` for what it may import."""

@@ -1,0 +1,1 @@
+"""Seeds and examples on meshes. It imports `results` and `storage`."""

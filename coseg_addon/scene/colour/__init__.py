@@ -1,0 +1,1 @@
+"""A shape's base colour, from materials and images. It imports `storage`."""

@@ -1,0 +1,125 @@
+"""The shape as the user sees it, in one mesh that exports may change."""
+
+from dataclasses import dataclass
+
+import bmesh
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...engine.geometry.mesh import Mesh
+from ..attributes import (
+    corner_faces,
+    corner_vertices,
+    positions,
+    read_attribute,
+    read_on_faces,
+    remove_attribute,
+    set_materials,
+    write_attribute,
+)
+from ..colour.appearance import corner_colours
+from ..colour.materials import simple_colour
+from ..geometry import number_materials
+from ..pieces import Piece
+from ..storage.ownership import own_attributes
+from ..temporary import Keep
+from .cutting import find_outlines
+from .editing import PART, check_faces, corner_normals, hold_normals, take_parts
+from .knife import cut_mesh
+from .labels import Labels
+from .solids import triangle_corners
+
+_ORIGIN = "coseg_export_origin"
+_UV, _COLOURS = "UVMap", "Color"
+
+
+@dataclass(frozen=True, eq=False)
+class Flattened:
+    mesh: bpy.types.Mesh  # with its normals held, and without Coseg's data
+    parts: np.ndarray  # (F,)
+    origins: np.ndarray  # (F,) the face of the pieces that each is, or was cut from
+
+    @property
+    def geometry(self) -> Mesh:
+        corners = triangle_corners(self.mesh)
+        vertices, faces = positions(self.mesh).astype(float), corner_faces(self.mesh)[corners[:, 0]]
+        return Mesh(vertices, corner_vertices(self.mesh)[corners], faces)
+
+
+def flatten(
+    pieces: list[Piece], labels: Labels, space: np.ndarray, cut: bool, keep: Keep
+) -> Flattened:
+    """`space` (4, 4) leads from the world to that of the new mesh."""
+    outlines = find_outlines(pieces, labels) if cut else {}
+    materials, slots = number_materials(pieces)
+    coloured = any(_users_colours(piece.mesh) for piece in pieces)
+    smooth = len(pieces) > 1 and any(corner_normals(piece.mesh) is not None for piece in pieces)
+    meshes = []
+    for piece in pieces:
+        check_faces(piece.mesh, piece.owner.name)
+        mesh, matrix = keep(piece.mesh.copy()), space @ piece.matrix
+        for name in own_attributes(mesh):
+            remove_attribute(mesh, name)
+        if len(pieces) > 1:
+            _name_layers_alike(mesh, coloured)
+        mesh.attributes.active_color_name = mesh.attributes.default_color_name
+        normals, linear = corner_normals(mesh, smooth), matrix[:3, :3]
+        hold_normals(
+            mesh,
+            None
+            if normals is None
+            else normals @ np.linalg.pinv(linear / (np.abs(linear).max() or 1)),
+        )
+        set_materials(mesh, materials if any(materials) else [], slots[piece.face_range])
+        write_attribute(mesh, PART, "INT", "FACE", labels.faces[piece.face_range])
+        write_attribute(mesh, _ORIGIN, "INT", "FACE", np.r_[piece.face_range])
+        if piece in outlines:
+            cut_mesh(mesh, piece, outlines[piece], labels.at)
+        mesh.transform(Matrix(matrix.tolist()))
+        if np.linalg.det(linear) < 0:
+            mesh.flip_normals()
+        meshes.append(mesh)
+    whole = meshes[0]
+    if len(meshes) > 1:
+        joined = bmesh.new()
+        try:
+            for mesh in meshes:
+                joined.from_mesh(mesh)
+            joined.to_mesh(whole)
+        finally:
+            joined.free()
+    origins = read_on_faces(whole, _ORIGIN)
+    remove_attribute(whole, _ORIGIN)
+    return Flattened(whole, take_parts(whole), origins)
+
+
+def use_textures_uvs(mesh: bpy.types.Mesh) -> None:
+    """For formats with one UV map: each face gets the one that its image is read by."""
+    render = next((layer.name for layer in mesh.uv_layers if layer.active_render), None)
+    if render is None or (uv := read_attribute(mesh, render)) is None:
+        return
+    slots = read_on_faces(mesh, "material_index")[corner_faces(mesh)]
+    for slot, base in enumerate(map(simple_colour, mesh.materials)):
+        if base and base.lookup and base.lookup.uv_map in mesh.uv_layers:
+            uv[slots == slot] = np.asarray(read_attribute(mesh, base.lookup.uv_map))[slots == slot]
+    write_attribute(mesh, render, "FLOAT2", "CORNER", uv)
+    mesh.uv_layers.active = mesh.uv_layers[render]
+
+
+def _users_colours(mesh: bpy.types.Mesh) -> bool:
+    return bool(set(mesh.color_attributes.keys()) - set(own_attributes(mesh)))
+
+
+def _name_layers_alike(mesh: bpy.types.Mesh, coloured: bool) -> None:
+    """Layers are joined by name, so those that render get one that every piece has."""
+    render = next((layer.name for layer in mesh.uv_layers if layer.active_render), _UV)
+    if render != _UV and _UV not in mesh.attributes:
+        write_attribute(mesh, _UV, "FLOAT2", "CORNER", np.asarray(read_attribute(mesh, render)))
+    if _UV in mesh.uv_layers and render != _UV and mesh.uv_layers[0].name != _UV:
+        mesh.uv_layers[_UV].active_render = True
+    if coloured:
+        own = corner_colours(mesh, "")
+        rgba = np.ones((len(mesh.loops), 4)) if own is None else np.c_[own, np.ones(len(own))]
+        write_attribute(mesh, _COLOURS, "FLOAT_COLOR", "CORNER", rgba)
+        mesh.attributes.default_color_name = _COLOURS

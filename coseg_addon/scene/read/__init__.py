@@ -1,0 +1,1 @@
+"""A shape as the engine's input. It imports `annotations` and `colour`."""

@@ -1,0 +1,1 @@
+"""Parts on faces, and how they are shown. It imports `storage`."""

@@ -1,0 +1,1 @@
+"""Where Coseg keeps its data in a file, and how it knows its own. It imports `scene` itself."""
