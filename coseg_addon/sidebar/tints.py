@@ -59,6 +59,7 @@ class Tint:
         ]
         self.changed, self.changed_at = np.zeros(self.mesh.face_count, bool), -np.inf
         self.drawn: dict[object, tuple] = {}  # what the overlay has made of it
+        self._borders: Subdivision | None = None
         self.regions: Regions | None = None
         if result := gather_result(read.pieces):
             self.show(result.faces, result.confidence, result.parts)
@@ -68,8 +69,15 @@ class Tint:
             self.show(none if labels is None else labels, np.ones(len(none)), names)
 
     def show(self, faces: np.ndarray, confidence: np.ndarray, parts: Sequence[str]) -> None:
+        """Borders inside faces stay where the face keeps its part and was not labelled whole."""
+        fine = self._borders
+        if fine and list(self.parts) == list(parts[: len(self.parts)]):
+            same = (faces == self.faces) & ((confidence < 1) | (self.confidence == 1))
+            kept = same[self.mesh.face_of_triangle[fine.triangles]]
+            self.refine(Subdivision(fine.triangles[kept], fine.corners[kept], fine.parts[kept]))
+        else:
+            self.refine(None)
         self.faces, self.confidence, self.parts = faces, confidence, parts
-        self.refine(None)
 
     def refine(self, borders: Subdivision | None) -> None:
         self._borders = borders

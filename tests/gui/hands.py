@@ -96,6 +96,8 @@ def push(operator, across=0.4):
     sidebar = region("UI")
     for y in range(sidebar.y + sidebar.height - 40, sidebar.y, -16):
         pixel = (sidebar.x + across * sidebar.width, y)
+        for aside in range(2):  # the first move may only leave the last button
+            window().event_simulate("MOUSEMOVE", "NOTHING", x=round(pixel[0]) + aside, y=y)
         yield from send("MOUSEMOVE", "NOTHING", pixel)
         if _hovered_command().startswith(f"bpy.ops.{operator}("):
             yield from click(pixel)
