@@ -18,7 +18,7 @@ from .finder import fit_finder
 from .fit import Corpus, fit_scorer
 from .reader import fit_reader
 
-_GENERATED_SHARE, _PRINTED_SHARE = 0.38, 0.24  # of the episodes
+_GENERATED_SHARE, _PRINTED_SHARE = 0.38, 0.22  # of the episodes
 
 
 def main() -> None:
@@ -72,10 +72,18 @@ def _odds(recipes: list[corpus.Recipe], collections: list[list[corpus.Sample]]) 
     odds = np.array(
         [shapes[r.source] ** 0.75 / alike[r.source, r.varied] if r.paths else 1 for r in recipes]
     )
+    odds = odds * [1 + 3 * _is_in_pieces(own[0]) for own in collections]
     kinds = np.array([2 if recipe.printed else int(not recipe.paths) for recipe in recipes])
     shares = np.array([1 - _GENERATED_SHARE - _PRINTED_SHARE, _GENERATED_SHARE, _PRINTED_SHARE])
     odds = odds * shares[kinds] / np.bincount(kinds, odds)[kinds]
     return odds / odds.sum()
+
+
+def _is_in_pieces(sample: corpus.Sample) -> bool:
+    """Users' models often have a body of many pieces, and labelled ones seldom."""
+    patches = sample.shape.patches
+    body = patches.shares * sample.truth[:, (patches.shares @ sample.truth).argmax()]
+    return bool(np.bincount(patches.pieces, body).max() < 0.6 * body.sum())
 
 
 if __name__ == "__main__":

@@ -12,14 +12,17 @@ from coseg_addon.engine.auto.cues import Question
 from coseg_addon.engine.auto.hints import Hints
 from coseg_addon.engine.auto.rounds import Answer, Asking, Found, Member, study
 from coseg_addon.engine.auto.table import NO_VISION, vision_axes
+from coseg_addon.engine.features.motifs import chances_of
 
 from .corpus import Sample
-from .user import correction, seeds_for, strokes_from, wanted_parts, whim
+from .user import correction, scattered, seeds_for, strokes_from, wanted_parts, whim
 
 TASKS = {"alone": 0.3, "one": 0.3, "several": 0.22, "examples": 0.13, "partial": 0.05}
 _MISREADING = 2.6  # the largest deviation of the errors in motifs, in nats
 _WHIMS = 0.25  # of the episodes that have a shape without annotation
-_BACKGROUND, _PRINTED_BACKGROUND = 0.38, 0.85  # the shares of the episodes that leave one
+_SEEDED_BACKGROUND = 0.2  # of the episodes that leave one
+_LIVERIES = 0.2, 0.6  # of the unprinted collections without a texture, and with one
+_BACKGROUND, _PRINTED_BACKGROUND = 0.36, 0.85  # the shares of the episodes that leave one
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,14 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
         i = random.choice(bare)
         truths[i], *click = whim(samples[i].shape.patches, truths[i], np.flatnonzero(named), random)
         hints[i].seeded[tuple(click)] = True
-    shapes = _turned([misread(sample.shape, random) for sample in samples], random)
+    if leaves and task != "examples" and random.random() < _SEEDED_BACKGROUND:
+        for sample, truth, own in zip(samples, truths, hints, strict=True):
+            if own.parts.any():
+                own.seeded[:, -1] |= scattered(sample.shape.patches, truth[:, -1], random)
+    shapes = [sample.shape for sample in samples]
+    if not printed and random.random() < _LIVERIES[int(shapes[0].features["motif"].any())]:
+        shapes = [_in_livery(shape, random) for shape in shapes]
+    shapes = _turned([misread(shape, random) for shape in shapes], random)
     sees = "vision" in shapes[0].features and random.random() < 0.8
     axes = vision_axes(shapes) if sees else NO_VISION
     owners = random.integers(2**31, size=len(shapes)).tolist()
@@ -158,6 +168,18 @@ def _corrected(
         seeded[patch, part] = True
         found = np.where(region, truth.argmax(axis=1), found)
     return replace(member.hints, seeded=seeded)
+
+
+def _in_livery(shape: Shape, random: np.random.Generator) -> Shape:
+    """With print that says nothing of its parts, as on a racing car."""
+    centres, count = shape.patches.centres, shape.features["motif"].shape[1]
+    waves = np.sin(centres @ random.normal(size=(3, 24)) * 6 + random.uniform(0, 7, 24))
+    logits = waves @ random.normal(size=(24, count)) / 2 + random.normal(size=count)
+    logits[:, 0] += random.uniform(1, 6)
+    logits[:, -1] -= 3
+    return replace(
+        shape, features=shape.features | {"motif": chances_of(logits).astype(np.float32)}
+    )
 
 
 def misread(shape: Shape, random: np.random.Generator) -> Shape:

@@ -58,7 +58,7 @@ def fit_scorer(
                 patches, total = patches - _PATCHES_PER_STEP, torch.zeros_like(total)
                 record.clear()
 
-    descend(net, slopes, steps, 1.4e-3 if start else 2e-3, seed, jobs, out, start)
+    descend(net, slopes, steps, 8e-4 if start else 2e-3, seed, jobs, out, start)
 
 
 def _practice(

@@ -76,6 +76,14 @@ def seeds_for(
     return seeded
 
 
+def scattered(patches: Patches, part: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """(P,) a few clicks anywhere on a part, given as its share of each patch."""
+    mass = patches.shares.astype(float) * (part > 0.9)
+    if not mass.any():
+        return mass > 0
+    return random.multinomial(random.integers(1, 6), rows_to_one(mass) * 0.999999) * mass > 0
+
+
 def whim(
     patches: Patches, truth: np.ndarray, parts: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, int, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import splu
 
-from .arrays import laplacian, softmax
+from .arrays import laplacian, softmax, times
 
 Array = Any  # NumPy's or PyTorch's
 Operator = Callable[[Array], Array]
@@ -32,10 +32,7 @@ class Layers:
         return self.weights[name]
 
     def times(self, left: Array, right: Array) -> Array:
-        """Matrices, or stacks of them, by SciPy's BLAS: Blender's NumPy may have none."""
-        if left.ndim > 2:
-            return np.stack([self.times(*pair) for pair in zip(left, right, strict=True)])
-        return linalg.blas.sgemm(1, right.T, left.T).T
+        return times(self.array(left), self.array(right))
 
     def dense(self, name: str, inputs: Array, width: int, gain: float = 1) -> Array:
         flat = self.times(inputs.reshape(-1, inputs.shape[-1]), self.weights[name])

@@ -205,7 +205,7 @@ def lasso_and_edit_the_part():
 
 
 def separate():
-    expected = {f"{name}.{part}" for name in results() for part in ("parts", "lens")}
+    expected = {f"{name}.{part}" for name in results() for part in ("parts", "logo")}
     yield from push("coseg.separate", across=0.3)
     yield from shoot("dialog")
     yield from press("RET")

@@ -40,7 +40,9 @@ def score(net: Layers, cues: Cues) -> Scores:
     heats = xp.stack([diffuse(starts).reshape(count, 2, -1) for diffuse in routes.diffusions], 1)
     heats = xp.swapaxes(heats.reshape(count, -1, sources.shape[1]), 1, 2) + 1e-6
     # What each part is like, by the shape's own annotation and by the other shapes' results.
-    kinds = (votes.reshape(len(votes), -1).T @ forms[count:]).reshape(4, -1, forms.shape[1])
+    kinds = (net.times(votes.reshape(len(votes), -1).T, forms[count:])).reshape(
+        4, -1, forms.shape[1]
+    )
     parts = net.join(net.array(cues.of_parts), net.dense("kinds", net.join(kinds[0], kinds[3]), 16))
     parts = net.mlp("parts", net.join(parts, sources.T @ patches), 64, 2 * _PAIR)
     own = net.dense("patches", patches, 2 * _PAIR, 0.5)[:, None]
@@ -104,7 +106,7 @@ def _match(net: Layers, cues: Cues, forms: Array) -> tuple[Array, Array]:
     mass = votes.sum(1)
     noise = 0.02 + 0.003 / (mass.sum(1) + 1e-3)
     targets = mass / (mass.sum(1)[:, None] + TINY)
-    fitted = by_table[:count] @ net.solve(by_table[count:] + xp.diag(noise), targets)
+    fitted = net.times(by_table[:count], net.solve(by_table[count:] + xp.diag(noise), targets))
 
     likeness = [likeness_of(net, keys[:, :count], keys[:, count:]), by_table[None, :count]]
     votes = votes.reshape(references, -1)

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from ..arrays import times
 from ..features.families import GEOMETRY
 from ..features.fields import FIELDS, VISION_AXES, column_names
 from ..features.shape import Shape
@@ -31,7 +32,7 @@ def table_rows(shape: Shape, turn: np.ndarray | None, axes: np.ndarray) -> np.nd
     nowhere = np.zeros((len(shape.patches), len(FIELDS["place"])))
     blocks = [shape.columns(*FAMILIES), nowhere if turn is None else place(shape.patches, turn)]
     if axes.size:
-        blocks.append(shape.features["vision"] @ axes)
+        blocks.append(times(shape.features["vision"], axes))
     return np.hstack(blocks, dtype=np.float32)
 
 
@@ -39,4 +40,4 @@ def vision_axes(shapes: list[Shape]) -> np.ndarray:
     """(features, VISION_AXES) the directions in which the image features vary most."""
     seen = np.vstack([shape.features["vision"][::3] for shape in shapes], dtype=np.float32)
     seen -= seen.mean(axis=0)
-    return np.linalg.eigh(seen.T @ seen)[1][:, -VISION_AXES:]
+    return np.linalg.eigh(times(seen.T, seen))[1][:, -VISION_AXES:]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from ..arrays import dot, group_mean, laplacian, norm, rows_to_one, unit
+from ..arrays import dot, group_mean, laplacian, norm, rows_to_one, times, unit
 from .border_odds import border_odds
 from .shape import Shape
 
@@ -29,7 +29,7 @@ def describe_context(shape: Shape) -> dict[str, np.ndarray]:
         system = system.astype(np.float32).toarray()
         members = rows_to_one(np.abs(linalg.inv(system, check_finite=False)) * shares)
         sizes = 1 / ((members * members) @ (1 / shares))
-        regions.append(_extent(members @ values, sizes, centres))
+        regions.append(_extent(times(members, values), sizes, centres))
 
     def extent_of(groups: np.ndarray) -> np.ndarray:
         means = group_mean(groups, values, groups.max() + 1, shares)
@@ -54,7 +54,7 @@ def _surroundings(shape: Shape) -> np.ndarray:
     if not shape.features["print"].any():
         return np.zeros((len(patches), len(AROUND_RADII) * looks.shape[1]))
     nearness = (np.exp(-(np.minimum(patches.geodesics / r, 6) ** 2)) for r in AROUND_RADII)
-    return np.hstack([rows_to_one(near * patches.shares) @ looks for near in nearness])
+    return np.hstack([times(rows_to_one(near * patches.shares), looks) for near in nearness])
 
 
 def _extent(means: np.ndarray, sizes: np.ndarray, centres: np.ndarray) -> np.ndarray:

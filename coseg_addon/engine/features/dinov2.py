@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import weights
 from ...errors import CosegError
+from ..arrays import times
 
 TOKEN = 14  # pixels along a token's side
 WIDTH, HEADS, DEPTH = 384, 6, 12
@@ -65,7 +66,7 @@ def encode(tensors: Tensors, image: np.ndarray) -> np.ndarray:
 
 def _linear(tensors: Tensors, name: str, tokens: np.ndarray) -> np.ndarray:
     matrix = tensors[f"{name}.weight"]
-    result = tokens @ matrix.reshape(len(matrix), -1).T
+    result = times(tokens, matrix.reshape(len(matrix), -1).T)
     result += tensors[f"{name}.bias"]
     return result
 
@@ -85,10 +86,10 @@ def _attention(tensors: Tensors, name: str, tokens: np.ndarray) -> np.ndarray:
         .swapaxes(0, 1)
         for role in ("query", "key", "value")
     )
-    scores = (query * (WIDTH // HEADS) ** -0.5) @ key.swapaxes(1, 2)
+    scores = times(query * (WIDTH // HEADS) ** -0.5, key.swapaxes(1, 2))
     scores -= scores.max(axis=2, keepdims=True)
     np.exp(np.maximum(scores, -40, out=scores), out=scores)  # subnormal numbers are slow
-    mixed = scores @ value / scores.sum(axis=2, keepdims=True)
+    mixed = times(scores, value) / scores.sum(axis=2, keepdims=True)
     return _linear(tensors, f"{name}.output.dense", mixed.swapaxes(0, 1).reshape(-1, WIDTH))
 
 
@@ -108,8 +109,9 @@ def _gelu(values: np.ndarray) -> np.ndarray:
 def _positions(table: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """The learned square grid of positions, resampled to this image."""
     side = int(np.sqrt(len(table)))
-    grid = (_bicubic(side, rows) @ table[1:].reshape(side, -1)).reshape(rows, side, WIDTH)
-    return np.vstack([table[0], (_bicubic(side, columns) @ grid).reshape(-1, WIDTH)])
+    grid = times(_bicubic(side, rows), table[1:].reshape(side, -1)).reshape(rows, side, WIDTH)
+    across = _bicubic(side, columns)
+    return np.vstack([table[0], *(times(across, row) for row in grid)])
 
 
 def _bicubic(old: int, new: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import dot, rows_to_one, squared_distances
+from ..arrays import dot, rows_to_one, squared_distances, times
 from ..geometry.patches import Patches
 
 DISTANCE_BINS, ANGLE_BINS = 6, 6
@@ -65,7 +65,9 @@ def spin_images(patches: Patches) -> np.ndarray:
 def _heights_and_gaps(patches: Patches) -> tuple[np.ndarray, np.ndarray]:
     """(P, P): how far patch j lies along patch i's normal, and their squared distance."""
     centres, normals = patches.centres, patches.normals
-    return normals @ centres.T - dot(normals, centres)[:, None], squared_distances(centres, centres)
+    return times(normals, centres.T) - dot(normals, centres)[:, None], squared_distances(
+        centres, centres
+    )
 
 
 def _histograms(bins: np.ndarray, votes: np.ndarray, count: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import group_sum, tangents, unit
+from ..arrays import group_sum, tangents, times, unit
 from ..geometry.cells import Cells
 from ..geometry.patches import Patches
 
@@ -56,7 +56,7 @@ def _covariances(
     """The mean normal, and covariances of position, position with normal, and normal."""
     if radius:
         weights = np.clip(1.5 - patches.geodesics / radius, 0, 1)
-        moments = (weights @ moments.reshape(-1, 49)).reshape(-1, 7, 7)
+        moments = times(weights, moments.reshape(-1, 49)).reshape(-1, 7, 7)
     moments = moments / moments[:, :1, :1]
     covariance = moments - moments[:, 0, :, None] * moments[:, 0, None, :]
     return moments[:, 0, 4:], covariance[:, 1:4, 1:4], covariance[:, 1:4, 4:], covariance[:, 4:, 4:]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from ..arrays import dot, rows_to_one, unit
+from ..arrays import dot, rows_to_one, times, unit
 from ..geometry.render import CLAY, camera_axes, look, shading
 from ..geometry.surface import Surface
 from .dinov2 import TOKEN, WIDTH, encode, load_tensors
@@ -32,7 +32,7 @@ def image_features(shape: Shape, surface: Surface, folder: Path) -> np.ndarray:
     if visible.any():
         gaps = patches.geodesics[~visible][:, visible] / patches.size
         nearness = rows_to_one(np.exp(gaps.min(axis=1, keepdims=True) - gaps))
-        features[~visible] = nearness @ features[visible]
+        features[~visible] = times(nearness, features[visible])
     return unit(features).astype(np.float16)
 
 

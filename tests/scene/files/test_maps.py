@@ -178,3 +178,17 @@ def test_odd_names_and_equal_colours_stay_apart(tmp_path):
 def test_sizes_past_the_limits_are_refused(tmp_path, size):
     with pytest.raises(CosegError, match="Choose a size"):
         write_files(halved_grid()[1], tmp_path / "a", ["idmap"], size=size)
+
+
+def test_the_map_is_laid_out_in_the_uv_map_that_the_image_reads(tmp_path):
+    obj, shape = halved_grid()
+    material = image_material()
+    obj.data.materials.append(material)
+    obj.data.uv_layers.new(name="Second")
+    write_attribute(obj.data, "Second", "FLOAT2", "CORNER", 1 - read_attribute(obj.data, "UVMap"))
+    tree = material.node_tree
+    second = tree.nodes.new("ShaderNodeUVMap")
+    second.uv_map = "Second"
+    tree.links.new(second.outputs[0], tree.nodes["Image Texture"].inputs["Vector"])
+    write_files(shape, tmp_path / "a", ["idmap"], size=8)
+    assert np.array(Image.open(tmp_path / "a.id.png"))[4].tolist() == [1] * 4 + [0] * 4

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...arrays import times
+
 LARGEST_STEP = 4.0
 _RIDGE = 1e-4
 
@@ -44,7 +46,7 @@ def best_stumps(
     labels = np.arange(len(gradient))
     values = np.concatenate([gradient, weight])
     totals = values.sum(axis=1)
-    above = (features.T[columns] > thresholds[:, None]).astype(values.dtype) @ values.T
+    above = times((features.T[columns] > thresholds[:, None]).astype(values.dtype), values.T)
     pulls, weights = np.split(np.stack([totals - above, above]), 2, axis=2)
     # The ridge outweighs the subtraction's rounding on a side that is empty.
     steps = pulls / (np.abs(weights) + _RIDGE * totals[len(labels) :] + 1e-30)

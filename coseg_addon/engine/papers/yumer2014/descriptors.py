@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...arrays import times
 from ...features.shape import Shape
 from ...labelling.marks import SeedMark
 from .textons import texton_histograms
@@ -41,8 +42,8 @@ def descriptors(shapes: Sequence[Shape], landmarks: Sequence[np.ndarray]) -> np.
         textons = texton_histograms([shape.features["filters"] for shape in shapes])
         families += [gathered("colour", 3), textons]
     table = np.hstack([_standardise(family) for family in families])
-    axes = np.linalg.eigh((table.T @ table).astype(float))[1][:, -DIMENSIONS:]
-    return table @ axes
+    axes = np.linalg.eigh((times(table.T, table)).astype(float))[1][:, -DIMENSIONS:]
+    return times(table, axes)
 
 
 def _standardise(columns: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ...arrays import TINY, softmax
+from ...arrays import TINY, softmax, times
 
 VARIANCE_FLOOR = 0.02  # added to every variance; a family of descriptors has a total of 1
 TOLERANCE = 1e-3  # on the mean log-likelihood's lower bound, and on the mean field
@@ -28,7 +28,11 @@ class Mixture:
             np.log(2 * np.pi * self.variances) + self.means**2 * precisions
         ).sum(axis=1)
         # The expanded square: two matrix products instead of an (n, components, columns) array.
-        return constants + points @ (self.means * precisions).T - 0.5 * points**2 @ precisions.T
+        return (
+            constants
+            + times(points, (self.means * precisions).T)
+            - 0.5 * times(points**2, precisions.T)
+        )
 
 
 class Constraints:
@@ -69,8 +73,8 @@ def fit_mixture(points: np.ndarray, start: np.ndarray, constraints: Constraints)
 
 def _maximise(points: np.ndarray, shares: np.ndarray) -> Mixture:
     counts = shares.sum(axis=0)[:, None] + 1e-12
-    means = shares.T @ points / counts
-    variances = np.maximum(shares.T @ points**2 / counts - means**2, 0) + VARIANCE_FLOOR
+    means = times(shares.T, points) / counts
+    variances = np.maximum(times(shares.T, points**2) / counts - means**2, 0) + VARIANCE_FLOOR
     return Mixture(counts[:, 0] / counts.sum(), means, variances)
 
 
