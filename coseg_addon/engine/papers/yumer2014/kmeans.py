@@ -1,26 +1,18 @@
-"""k-means on a few thousand points, without the second that importing scikit-learn takes."""
+"""Clustering, for the textons and for the start of the mixture."""
 
 import numpy as np
+from sklearn.cluster import KMeans
 
-from ...arrays import group_mean, squared_distances
+from ...arrays import squared_distances
 
 _ITERATIONS = 10
 
 
 def kmeans(points: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` centres, from a seeded k-means++ start; fewer if the points run out."""
-    random = np.random.default_rng(0)
-    chosen: list[int] = []
-    gaps = np.ones(len(points))
-    while len(chosen) < count and gaps.sum() > 0:
-        chosen.append(random.choice(len(points), p=gaps / gaps.sum()))
-        latest = ((points - points[chosen[-1]]) ** 2).sum(axis=1, dtype=float)
-        gaps = np.minimum(gaps, latest) if len(chosen) > 1 else latest
-    centres = points[chosen]
-    for _ in range(_ITERATIONS):
-        used, clusters = np.unique(nearest(points, centres), return_inverse=True)
-        centres = group_mean(clusters, points, len(used)).astype(points.dtype)
-    return centres
+    """Up to `count` centres; fewer if the points run out."""
+    count = min(count, len(np.unique(points, axis=0)))
+    clusters = KMeans(count, n_init=1, max_iter=_ITERATIONS, random_state=0)
+    return clusters.fit(points).cluster_centers_
 
 
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
