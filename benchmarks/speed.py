@@ -20,16 +20,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 from timing.bottles import Inputs, bottles
-from timing.meter import HEADING, Row, measured, rows_of
+from timing.commands import COSEG, cgal, model_files, run, segment
+from timing.meter import HEADING, Row, rows_of
+from timing.targets import Targets
 
-from coseg_addon.cli.inputs.sources import find_models
 from coseg_addon.runner.workers.pool import Pool, core_count
 from coseg_addon.runner.workers.task import TaskError
 
 ROOT = Path(__file__).resolve().parent.parent
-COSEG = (str(Path(sys.executable).with_name("coseg")),)
 SIZES = {"small": (20, 2_000), "usual": (20, 20_000), "ten-times": (4, 200_000)}
-SECTIONS = ("command", "stages", "interfaces", "methods", "textured", "scan", "library")
+SECTIONS = ("command", "stages", "interfaces", "methods", "textured", "scan", "library", "targets")
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,18 @@ class Benchmark:
     work: Path
     sizes: Sequence[str]
     own: Inputs | None
+    compared: Targets
 
     def command(self) -> None:
         for inputs in self._each_size("The command beside CGAL"):
             ours = _segment("`coseg segment --export seg`", inputs)
             _segment("… with one job", inputs, "--jobs", "1")
             _segment("… with the default exports", inputs, "--export", "seg,blend,html")
-            _run("`coseg suggest`", [*COSEG, "suggest", inputs.models], ours.count).show()
-            self._cgal(inputs, ours)
+            run("`coseg suggest`", [*COSEG, "suggest", inputs.models], ours.count).show()
+            peer = cgal(self.work, inputs)
+            if peer.seconds and ours.seconds:
+                peer.note = f"{peer.seconds / ours.seconds:.1f} times Coseg's"
+            peer.show()
 
     def stages(self) -> None:
         for inputs in self._each_size("Stages"):
@@ -65,7 +69,7 @@ class Benchmark:
         script = [sys.executable, str(Path(__file__).with_name("sidebar.py")), "--json"]
         for work, seconds in json.loads(subprocess.check_output(script).splitlines()[-1]).items():
             Row(work.capitalize(), seconds=seconds).show()
-        _run("`coseg --help`", [*COSEG, "--help"]).show()
+        run("`coseg --help`", [*COSEG, "--help"]).show()
 
     def methods(self) -> None:
         inputs = self.own or bottles(self.work, *SIZES["usual"])
@@ -96,10 +100,13 @@ class Benchmark:
         first = _segment("200 shapes", few)
         with tempfile.TemporaryDirectory() as out:
             command = [*COSEG, "segment", *many.arguments, "--export", "seg", "--out", out]
-            row = _run("2,000 shapes", command, 2000)
+            row = run("2,000 shapes", command, 2000)
             row.note = row.note or f"{row.seconds / first.seconds:.1f} times as long"
             row.show()
-            _run("… again, with nothing changed", command, 2000).show()
+            run("… again, with nothing changed", command, 2000).show()
+
+    def targets(self) -> None:
+        self.compared.show()
 
     def _each_size(self, title: str) -> Iterator[Inputs]:
         for inputs in (
@@ -108,42 +115,9 @@ class Benchmark:
             _heading(f"{title}: {_describe(inputs)}")
             yield inputs
 
-    def _cgal(self, inputs: Inputs, ours: Row) -> None:
-        work, program = "CGAL's SDF segmentation, one core", self.work / "cgal_sdf"
-        if not program.exists():
-            source = Path(__file__).with_name("timing") / "cgal_sdf.cpp"
-            flags = ["-O3", "-DNDEBUG", "-std=c++17", "-lgmp", "-lmpfr"]
-            if _run(work, ["g++", source, "-o", program, *flags]).note:
-                Row(work, note="not run: it needs g++ and libcgal-dev").show()
-                return
-        paths = _model_files(inputs)
-        with measured(work, len(paths), own=False, show=False) as row:
-            done = subprocess.run([program, *paths], capture_output=True, text=True, check=False)
-        if done.returncode:
-            row = Row(work, note=f"not run: {done.stderr.strip()}")
-        else:
-            row.seconds = sum(map(float, done.stdout.split()))
-            row.note = f"{row.seconds / ours.seconds:.1f} times Coseg's" if ours.seconds else ""
-        row.show()
-
-
-def _run(work: str, command: Sequence[object], count: int = 1) -> Row:
-    """A command that fails has no figures, only a note."""
-    try:
-        with measured(work, count, own=False, show=False) as row:
-            subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-    except subprocess.CalledProcessError as error:
-        cause = re.search(r"error: (.*?)(?:[.,] |\.?\n)", error.stderr)
-        return Row(work, note=f"not run: {cause[1] if cause else f'status {error.returncode}'}")
-    except FileNotFoundError:
-        return Row(work, note=f"not run: there is no {command[0]}")
-    return row
-
 
 def _segment(work: str, inputs: Inputs, *options: str, program: Sequence[object] = COSEG) -> Row:
-    with tempfile.TemporaryDirectory() as out:
-        command = [*program, "segment", *inputs.arguments, "--out", out, "--export", "seg"]
-        row = _run(work, [*command, *options], len(_model_files(inputs)))
+    row = segment(work, inputs, *options, program=program)
     row.show()
     return row
 
@@ -152,20 +126,16 @@ def _examples(inputs: Inputs, folder: Path) -> Inputs:
     """The same models, three of them with Coseg's own result as their labels."""
     models, out = folder / "models", folder / "out"
     shutil.copytree(inputs.models, models)
-    _run("", [*COSEG, "segment", *inputs.arguments, "--out", out, "--export", "seg"])
+    run("", [*COSEG, "segment", *inputs.arguments, "--out", out, "--export", "seg"])
     for path in [out / "parts.txt", *sorted(out.rglob("*.seg"))[:3]]:
         shutil.copy(path, models / path.relative_to(out))
     return Inputs(models, None, True)
 
 
-def _model_files(inputs: Inputs) -> list[Path]:
-    return [path for _, path in find_models([inputs.models])]
-
-
 def _describe(inputs: Inputs) -> str:
     generated = re.fullmatch(r"\d+x(\d+)x0", inputs.models.parent.name)
     kind = f"{int(generated[1]):,} faces" if generated else inputs.models.as_posix()
-    return f"{len(_model_files(inputs))} shapes of {kind}"
+    return f"{len(model_files(inputs))} shapes of {kind}"
 
 
 def _heading(title: str) -> None:
@@ -201,12 +171,22 @@ def main() -> None:
     add("--seeds", type=Path, metavar="FILE", help="their seeds, unless they have examples")
     add("--no-background", dest="background", action="store_false")
     add("--work", type=Path, default=ROOT / "build" / "speed", help="keeps generated inputs")
+    add("--baseline", type=Path, metavar="DIR", help="for targets: a checkout to compare with")
+    for kind in ("plain", "textured"):
+        text = f"for targets: {kind} shapes in models/, and seeds.json (default: bottles)"
+        add(f"--{kind}", type=Path, metavar="DIR", help=text)
+    add("--no-blas", type=Path, metavar="DIR", help="for targets: holds a NumPy with no BLAS")
+    add("--rows", nargs="+", choices=Targets.ROWS, default=Targets.ROWS, help="of targets")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()!r}")
     own = arguments.meshes and Inputs(arguments.meshes, arguments.seeds, arguments.background)
     arguments.work.mkdir(parents=True, exist_ok=True)
-    benchmark = Benchmark(arguments.work.resolve(), arguments.sizes, own)
+    work = arguments.work.resolve()
+    folders = arguments.baseline, arguments.plain, arguments.textured, arguments.no_blas
+    baseline, plain, textured, no_blas = (folder and folder.resolve() for folder in folders)
+    targets = Targets(work, arguments.rows, baseline, plain, textured, no_blas)
+    benchmark = Benchmark(work, arguments.sizes, own, targets)
 
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(

@@ -12,10 +12,8 @@ import bpy
 def main() -> int:
     package = _installed_extension()
     if package is None:
-        package, checkout = (
-            Path(__file__).resolve().parent.name,
-            Path(__file__).with_name("checkout.py"),
-        )
+        package = Path(__file__).resolve().parent.name
+        checkout = Path(__file__).with_name("checkout.py")
         remedy = "install the extension's zip in Blender first."
         if not checkout.exists() or (remedy := runpy.run_path(str(checkout))["prepare"]()):
             print(f"coseg: error: {remedy}", file=sys.stderr)

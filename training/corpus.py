@@ -108,10 +108,8 @@ def sample_of(model: Labelled, parts: int, vision: Path | None = None) -> Sample
         model.texels is not None
     ):  # print lies within triangles, so they count only where it has none
         under = texel_cells(model.mesh, cells.grids)
-        owners, (own, kinds, on_label) = (
-            patches.of_cell[under[under >= 0]],
-            model.texels[:, under >= 0],
-        )
+        owners = patches.of_cell[under[under >= 0]]
+        own, kinds, on_label = model.texels[:, under >= 0]
         areas = tally(owners, own, None, size) + 0.01 * rows_to_one(areas)
         motifs = group_sum(owners, np.c_[np.eye(len(MOTIFS))[kinds], on_label], len(patches))
         motifs = (motifs / np.maximum(np.bincount(owners, None, len(patches)), 1)[:, None]).astype(

@@ -86,11 +86,9 @@ def _cropped(picture: Picture, random: np.random.Generator) -> Picture:
     pixels, facing, truth = crops
     pixels = pixels.reshape(_CROP, _CROP, BLOCK, BLOCK, 3)
     for axis in np.flatnonzero(random.random(2) < 0.5):
-        pixels, facing, truth = (
-            np.flip(pixels, (axis, axis + 2)),
-            np.flip(facing, axis),
-            np.flip(truth, axis),
-        )
+        pixels = np.flip(pixels, (axis, axis + 2))
+        facing = np.flip(facing, axis)
+        truth = np.flip(truth, axis)
     if random.random() < 0.5:
         pixels, facing, truth = pixels.transpose(1, 0, 3, 2, 4), facing.T, truth.swapaxes(0, 1)
     mixing = np.eye(3)[random.permutation(3) if random.random() < 0.5 else range(3)]

@@ -16,16 +16,13 @@ _HEIGHTS = {"body": 0.3, "label": 0.35, "neck": 0.77, "cap": 0.93}  # shares of 
 class Inputs:
     models: Path
     seeds: Path | None
-    background: bool
+    background: bool | None  # None: the default
 
     @property
     def arguments(self) -> list[str]:
         seeds = ["--seeds", str(self.seeds)] * bool(self.seeds)
-        return [
-            str(self.models),
-            *seeds,
-            "--keep-background" if self.background else "--no-background",
-        ]
+        rest = {True: ["--keep-background"], False: ["--no-background"], None: []}[self.background]
+        return [str(self.models), *seeds, *rest]
 
 
 def bottles(work: Path, count: int, faces: int, texture: int = 0) -> Inputs:

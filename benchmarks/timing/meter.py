@@ -24,6 +24,7 @@ class Row:
     cpu: float | None = None
     megabytes: float | None = None
     note: str = ""
+    output: str = ""
 
     def show(self) -> None:
         each = f"{self.seconds / self.count:.3f}" if self.count > 1 else ""

@@ -1,5 +1,6 @@
 """The Python API: what the package exports, and the plan of a run carried out in this process."""
 
+# ruff: noqa: F401
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,31 +17,6 @@ from .plan import Annotated, Run, Steps, learning_set
 from .settings import DEFAULTS, Settings
 from .stages import NOTHING, analyse, label, learn
 from .suggestion import suggest, summarise
-
-__all__ = [
-    "METHODS",
-    "UNKNOWN",
-    "Annotation",
-    "Mesh",
-    "Model",
-    "Result",
-    "Seed",
-    "Segmentation",
-    "Settings",
-    "Shape",
-    "Texture",
-    "analyse",
-    "find_parts",
-    "label",
-    "label_points",
-    "learn",
-    "learning_set",
-    "load_model",
-    "save_model",
-    "segment",
-    "suggest",
-    "summarise",
-]  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from .labelling.borders import finish
 from .labelling.marks import Problem, mark
 from .labelling.results import Belief, Model, Result
 from .methods import Stages, method_named
+from .packing import pack, unpack
 from .plan import check_annotated, check_part_count
 from .settings import DEFAULTS, Reporter, Settings
 
@@ -85,17 +86,11 @@ def label(model: Model, name: str, shape: Shape, annotation: Annotation = NOTHIN
     method = method_named(model.method).load()
     shape = _described(shape, method)
     note = model.notes.get(name, {})
-    as_found = "found" in note and np.array_equal(note["centres"], shape.patches.centres)
-    if as_found and not annotation.parts:
-        return _as_found(
-            shape,
-            Belief(
-                note["found"],
-                note["chances"],
-                turn=note["turn"] if model.arrays["template.upright"] else None,
-            ),
-            model.parts,
-        )
+    is_example = "found.labels" in note and np.array_equal(note["centres"], shape.patches.centres)
+    if is_example and not annotation.parts:
+        found = unpack(Belief, note, "found")
+        turn = note["turn"] if model.arrays["template.upright"] else None
+        return _as_found(shape, replace(found, turn=turn), model.parts)
     marks = method.mark(shape, annotation, model.parts)
     return finish(shape, method.infer(model, name, shape, marks), marks, annotation)
 
@@ -117,7 +112,7 @@ def _learn_unaided(
     }
     model = learn(shapes, examples, replace(settings, parts=None), finding.parts, progress)
     for name, belief in finding.beliefs.items():
-        model.notes[name] |= {"found": belief.labels, "chances": belief.probabilities}
+        model.notes[name] |= pack(belief, "found")
     return replace(model, found=finding.found)
 
 

@@ -120,7 +120,7 @@ class SceneSettings(bpy.types.PropertyGroup):
     tint: FloatProperty(
         name="Tint",
         description="How strongly the parts' colours cover the shapes. At 0 only outlines show",
-        default=0.3,
+        default=0.4,
         min=0,
         max=1,
         subtype="FACTOR",

@@ -25,10 +25,8 @@ class SceneShape:
 
     def recall(self) -> Callable[[], "SceneShape | None"]:
         """Finds these objects again, also after an undo, without going through the scene."""
-        name, keys = (
-            self.name,
-            [(obj.name, obj.library and obj.library.filepath) for obj in self.objects],
-        )
+        name = self.name
+        keys = [(obj.name, obj.library and obj.library.filepath) for obj in self.objects]
 
         def again() -> SceneShape | None:
             objects = tuple(map(bpy.data.objects.get, keys))

@@ -56,10 +56,8 @@ def change(shape: SceneShape, part: str, edit: Edit, vouched: np.ndarray | None 
         if had_result:
             writing.store(read, faces, confidence, parts)
             outcome = writing.outcome_of(shape.name)
-            outcome.by_hand, outcome.doubt = (
-                True,
-                1 - np.average(confidence, weights=tint.graph.areas),
-            )
+            outcome.by_hand = True
+            outcome.doubt = 1 - np.average(confidence, weights=tint.graph.areas)
         else:
             tint.show(faces, confidence, parts)
         label_faces(read.pieces, labels, [*names, *parts])

@@ -101,8 +101,6 @@ def _write(shape: SceneShape, levels: _Levels, numbers: np.ndarray, parts: list[
         notes = writing.store(read, faces, confidence, parts)
         is_example = shape.name in levels.found.examples
         label_faces(read.pieces, faces if is_example else np.full(len(faces), UNKNOWN), parts)
-    outcome.doubt, outcome.error, outcome.notes = (
-        own.answer.result.doubt,
-        "",
-        "\n".join([*own.warnings, *notes]),
-    )
+    outcome.doubt = own.answer.result.doubt
+    outcome.error = ""
+    outcome.notes = "\n".join([*own.warnings, *notes])

@@ -31,7 +31,7 @@ def on_a_small_disk(size, command):
     )
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("link", [os.link] + [os.symlink] * (sys.platform != "win32"))
 def test_an_input_is_not_replaced_through_a_link(coseg, link):
     Path("out").mkdir()
     Path("models/a.obj").rename("out/a.obj")

@@ -1,6 +1,7 @@
 """Functions for workers to run in the tests of the pool."""
 
 import ctypes
+import faulthandler
 import os
 import time
 from pathlib import Path
@@ -17,7 +18,7 @@ def remember(value):
 
 
 def crash():
-    ctypes.string_at(0)
+    faulthandler._sigsegv()
 
 
 def refuse():

@@ -71,9 +71,9 @@ def test_errors_come_back(pool):
 def test_cancel_ends_the_process_and_the_pool_goes_on(pool):
     task = pool.submit(worker_tasks.linger)
     assert eventually(lambda: pool.poll() or task.progress)
+    process = pool._workers[task.worker].process
     pool.cancel()
-    with pytest.raises(ProcessLookupError):
-        os.kill(task.progress, 0)
+    assert process.poll() is not None
     with pytest.raises(TaskError, match="cancelled"):
         task.result()
     assert pool.wait(pool.submit(part_colours, ["background"])) == ((0.72,) * 3,)

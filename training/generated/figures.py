@@ -16,10 +16,10 @@ Bone = IntEnum("Bone", "TRUNK HIPS NECK HEAD EAR ARM FOREARM HAND LEG SHIN FOOT 
 
 
 def person(kind: Kind) -> Labelled:
-    stout, legs, head = (
-        kind.size("stout", 0.65, 1.9),
-        kind.size("legs", 0.45, 1.15),
-        kind.size("head", 0.1, 0.15) * (kind.size("toon", 1.2, 2.6) if kind.has("big", 0.3) else 1),
+    stout = kind.size("stout", 0.65, 1.9)
+    legs = kind.size("legs", 0.45, 1.15)
+    head = kind.size("head", 0.1, 0.15) * (
+        kind.size("toon", 1.2, 2.6) if kind.has("big", 0.3) else 1
     )
     form = {"squareness": 8.0 if kind.has("blocky", 0.1) else kind.between("square", 2, 3)}
     chest, flat = 0.16 * stout, kind.between("flat", 0.55, 0.9)

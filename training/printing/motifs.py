@@ -212,10 +212,8 @@ def outline(random: Random, size: Size) -> Image.Image:
 
 
 def _heap(random: Random, image: Image.Image, extent: Image.Image) -> None:
-    colours, radius = (
-        [any_colour(random) for _ in range(3)],
-        min(image.size) * random.uniform(0.06, 0.25),
-    )
+    colours = [any_colour(random) for _ in range(3)]
+    radius = min(image.size) * random.uniform(0.06, 0.25)
     over = Image.new("RGB", image.size)
     draw, cover = ImageDraw.Draw(over), ImageDraw.Draw(extent)
     for _ in range(int(np.clip(image.width * image.height / radius**2 / 2.5, 3, 70))):
@@ -252,11 +250,9 @@ def _inked(
 
 
 def _bent(random: Random, ink: Image.Image) -> Image.Image:
-    slant, rise, arch = (
-        random.choice([0, 0, 0.25]),
-        random.choice([0, 0, 0, 0.3]),
-        random.choice([0, 0, 0, 0.3]),
-    )
+    slant = random.choice([0, 0, 0.25])
+    rise = random.choice([0, 0, 0, 0.3])
+    arch = random.choice([0, 0, 0, 0.3])
     rows, columns = np.ogrid[: ink.height, : ink.width]
     across = columns / ink.width * 2 - 1
     rows = rows * (1 + rise + arch) - ink.height * (rise * (1 - across) / 2 + arch * across**2)

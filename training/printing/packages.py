@@ -114,10 +114,8 @@ def _box(kind: Kind) -> Profile:
 def _ring(kind: Kind, form: str) -> np.ndarray:
     """(_SIDES, 2) evenly spaced, from +X through the back (+Y)."""
     turn = np.linspace(0, 2 * np.pi, 721)
-    ring, flat = (
-        np.c_[np.cos(turn), np.sin(turn)],
-        kind.has("flat", 0.6 if form == "bottle" else 0.15, 1.5),
-    )
+    ring = np.c_[np.cos(turn), np.sin(turn)]
+    flat = kind.has("flat", 0.6 if form == "bottle" else 0.15, 1.5)
     exponent = 40 if form == "box" else kind.size("square", 2, 5) if flat else 2
     ring *= (np.abs(ring) ** exponent).sum(axis=1, keepdims=True) ** (-1 / exponent)
     ring[:, 1] *= (
@@ -208,10 +206,8 @@ def _print_wall(
     tall = (wall[1] - wall[0]) * share
     middle = wall[0] + tall / 2 + (wall[1] - wall[0] - tall) * random.uniform(0.2, 0.7)
     girth = around[np.abs(skin.points[:, 0, 2] - middle).argmin(), 0]
-    y, turn = (
-        (middle - skin.points[..., 2]) * density,
-        np.arange(skin.parts.shape[1]) / skin.parts.shape[1],
-    )
+    y = (middle - skin.points[..., 2]) * density
+    turn = np.arange(skin.parts.shape[1]) / skin.parts.shape[1]
     on_wall = (np.abs(skin.normals[..., 2]) < 0.8) & (skin.parts == BODY)
 
     def stamp(sheet: Sheet, at: float, mask: Image.Image | None = None) -> None:
@@ -285,10 +281,8 @@ def _print_flat(
 
 def _stick(kind: Kind, skin: Skin, unit: float, around: np.ndarray, density: float) -> None:
     """The collection's own sticker, anywhere: only its looks tell it from other print."""
-    shared, side = (
-        np.random.default_rng(kind.among("sticker", 2**31)),
-        round(unit * kind.size("sticker", 0.08, 0.18)),
-    )
+    shared = np.random.default_rng(kind.among("sticker", 2**31))
+    side = round(unit * kind.size("sticker", 0.08, 0.18))
     make = (motifs.badge, motifs.logo)[kind.among("sticker motif", 2)]
     sticker = make(shared, (side, side), any_colour(shared))
     image = Image.new("RGBA", sticker.image.size, any_colour(shared))

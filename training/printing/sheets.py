@@ -133,10 +133,8 @@ class Design:
         cells = [box]
         while len(cells) < count:
             cell = cells.pop(int(np.argmax([own[2] * own[3] for own in cells])))
-            axis, cut = (
-                int(cell[3] * self.random.uniform(0.8, 2.2) > cell[2]),
-                self.random.uniform(0.25, 0.75),
-            )
+            axis = int(cell[3] * self.random.uniform(0.8, 2.2) > cell[2])
+            cut = self.random.uniform(0.25, 0.75)
             for share, end in ((cut - 0.02, 0), (0.98 - cut, 1)):
                 cells.append(_part(cell, np.where(np.arange(2) == axis, share, 1), (end, end)))
         return cells

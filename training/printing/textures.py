@@ -92,10 +92,8 @@ def _decal(kind: Kind, skin: Skin, density: float, named: bool) -> np.ndarray:
                 own, size, ground
             )
         )
-        image, kinds = (
-            motif.image,
-            motif.extent.point(lambda level: motif.kind if level > 127 else 255),
-        )
+        image = motif.image
+        kinds = motif.extent.point(lambda level: motif.kind if level > 127 else 255)
     on_chart = skin.texture.triangle >= 0
     spot = np.unravel_index(kind.random.choice(np.flatnonzero(on_chart)), on_chart.shape)
     normal = skin.normals[spot]

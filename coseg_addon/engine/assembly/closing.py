@@ -101,9 +101,8 @@ class _Cutting:
             dot(self._crossed(self.triangles), surface.normals[surface.of_mesh[self.source]]) < 0
         )
         if len(self._open_edges(self.triangles)) <= len(self._open_edges(self._wound())):
-            self.flipped[:] = (
-                self._volume(self.triangles) < 0
-            )  # its own winding is sound, cavities too
+            # Its own winding is sound, cavities too.
+            self.flipped[:] = self._volume(self.triangles) < 0
         self.triangles = self._wound()
         self.groups = of_face[mesh.face_of_triangle[self.source]]
         self._done = np.zeros(of_face.max() + 1, bool)
@@ -236,14 +235,10 @@ class _Cutting:
 
     def _add(self, triangles: np.ndarray, group: int) -> None:
         count = len(triangles)
-        self.triangles, self.groups = (
-            np.r_[self.triangles, triangles],
-            np.r_[self.groups, np.full(count, group)],
-        )
-        self.source, self.flipped = (
-            np.r_[self.source, np.full(count, -1)],
-            np.r_[self.flipped, np.zeros(count, bool)],
-        )
+        self.triangles = np.r_[self.triangles, triangles]
+        self.groups = np.r_[self.groups, np.full(count, group)]
+        self.source = np.r_[self.source, np.full(count, -1)]
+        self.flipped = np.r_[self.flipped, np.zeros(count, bool)]
 
     def _new_vertices(self, points: np.ndarray) -> np.ndarray:
         self.vertices = np.r_[self.vertices, points]
@@ -322,11 +317,9 @@ class _Cutting:
         facing = dot(unit(self._crossed(self.triangles)).repeat(3, axis=0), self._normals[start])
         free = np.bincount(edges.ravel(), minlength=count) == 2
         free[edges[lengths > _SHORT * self._size]] = free[start[facing < 0.9]] = False
-        mean, normals, home = (
-            graph(edges, np.full(len(edges), 0.5), count)[free],
-            self._normals[free],
-            self.vertices[free],
-        )
+        mean = graph(edges, np.full(len(edges), 0.5), count)[free]
+        normals = self._normals[free]
+        home = self.vertices[free]
         # Less than a triangle's height, so that none turns over.
         heights = norm(self._crossed(self.triangles)).repeat(3) / (
             norm(self.vertices[np.roll(self.triangles, 1, axis=1).ravel()] - self.vertices[end])

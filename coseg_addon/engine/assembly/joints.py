@@ -48,11 +48,9 @@ def find_joints(
             )
             best = scores.argmax()
             child, link = guests[best], crossing[best]
-            parents[child], joints[child], welded[child] = (
-                hosts[best],
-                spots[link],
-                strengths[link] > 1e-7,
-            )
+            parents[child] = hosts[best]
+            joints[child] = spots[link]
+            welded[child] = strengths[link] > 1e-7
         placed[child] = True
     return parents, joints, welded
 

@@ -46,10 +46,8 @@ class Layout:
         It follows from the parts alone, so shapes of one kind agree however they lie.
         """
         islands = self.graph.islands(labels)
-        sizes, part = (
-            np.bincount(islands, self.areas),
-            labels[group_argmax(islands, self.areas, islands.max() + 1)],
-        )
+        sizes = np.bincount(islands, self.areas)
+        part = labels[group_argmax(islands, self.areas, islands.max() + 1)]
         largest = np.maximum(group_argmax(part, sizes, labels.max() + 1), 0)
         several = (sizes[largest] < 0.7 * np.bincount(labels, self.areas))[labels[self.faces]]
         trunk = self.points[~several] if (~several).sum() > 3 else self.points

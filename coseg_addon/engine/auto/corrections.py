@@ -37,7 +37,8 @@ def mark_corrected(shape: Shape, annotation: Annotation, parts: Sequence[str]) -
             labels = marks.faces.copy()
             labels[_region(shape, marks, seed, wrong) & np.isin(labels, wrong)] = seed.part
             labels[faces[~confirmed[faces]]] = seed.part
-            marks = plain.mark(shape, Annotation(annotation.seeds, labels, tuple(parts)), parts)
+            relabelled = plain.mark(shape, Annotation((), labels, tuple(parts)), parts)
+            marks = replace(relabelled, seeds=marks.seeds)
     return marks
 
 

@@ -13,10 +13,8 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32) / 255
 
 def appearance(mesh: Mesh, cells: Cells, patches: Patches) -> dict[str, np.ndarray]:
     """The first three columns of "colour" are Lab. What a shape lacks is zero."""
-    colour, printed = (
-        np.zeros((len(patches), COLOUR_COLUMNS)),
-        np.zeros((len(patches), PRINT_COLUMNS)),
-    )
+    colour = np.zeros((len(patches), COLOUR_COLUMNS))
+    printed = np.zeros((len(patches), PRINT_COLUMNS))
     if cells.colours is not None and patches.colours is not None:
         lab = patches.colours
         scatter = (cells.colours - lab[patches.of_cell]) ** 2
@@ -41,10 +39,8 @@ def _print_statistics(mesh: Mesh, cells: Cells, patches: Patches) -> np.ndarray:
     image = mesh.texture.colour[::stride, ::stride]
     inside = (under[:-1, :-1] >= 0) & (under[1:, 1:] >= 0)
     luma = image @ _LUMA
-    rising, falling = (
-        (luma[1:, 1:] - luma[:-1, :-1])[inside],
-        (luma[1:, :-1] - luma[:-1, 1:])[inside],
-    )
+    rising = (luma[1:, 1:] - luma[:-1, :-1])[inside]
+    falling = (luma[1:, :-1] - luma[:-1, 1:])[inside]
     red, green, blue = (image[:-1, :-1, channel][inside] for channel in range(3))
     chroma = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
     grey, luma, slope = chroma < 40, luma[:-1, :-1][inside], np.hypot(rising, falling)

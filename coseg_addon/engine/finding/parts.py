@@ -47,14 +47,18 @@ def find_parts(shapes: Mapping[str, Shape], most: int | None) -> Finding:
     of_group = tree.cut(most or tree.natural_count)
     of_group = np.argsort(np.argsort(-np.bincount(of_group, areas), kind="stable"))[of_group]
     count, starts = of_group.max() + 1, np.cumsum([0, *(own.max() + 1 for own in groups)])
+    # Parts that are finer than the shapes suggest are as sure as the part that they are cut from.
+    of_coarse = tree.cut(min(tree.natural_count, count))
     beliefs, shown = {}, np.zeros(count, bool)
     for number, name in enumerate(names):
-        labels = of_group[starts[number] + groups[number]]
-        if number < _EXAMPLES or not shown[labels].all():
-            beliefs[name], shown[labels] = (
-                _belief(segments[number], labels, shares[number], count),
-                True,
+        own = starts[number] + groups[number]
+        if number < _EXAMPLES or not shown[of_group[own]].all():
+            shown[of_group[own]] = True
+            fine, coarse = (
+                _chances(segments[number], labels[own], shares[number], count)
+                for labels in (of_group, of_coarse)
             )
+            beliefs[name] = Belief(of_group[own], fine, coarse[range(len(own)), of_coarse[own]])
     merges = of_group[tree.merges[len(of_group) - count :]]
     found = Found(
         tuple((kept, gone) for kept, gone in merges.tolist()),
@@ -75,10 +79,8 @@ def _likeness(
             for group in range(of_patch.max() + 1)
         ]
     )
-    chances, count = (
-        expit(same_part_odds(fitted(WEIGHTS), probes, probes, False)),
-        len(probes) // _PROBES,
-    )
+    chances = expit(same_part_odds(fitted(WEIGHTS), probes, probes, False))
+    count = len(probes) // _PROBES
     likeness, start = chances.reshape(count, _PROBES, count, _PROBES).mean(axis=(1, 3)), 0
     for own, of_patch, areas in zip(segments, groups, shares, strict=True):
         block = slice(start, start := start + of_patch.max() + 1)
@@ -86,8 +88,8 @@ def _likeness(
     return likeness
 
 
-def _belief(segments: Segments, labels: np.ndarray, shares: np.ndarray, count: int) -> Belief:
+def _chances(segments: Segments, labels: np.ndarray, shares: np.ndarray, count: int) -> np.ndarray:
     """A patch is as sure as it is more like its own part than like any other."""
     weights = shares / np.bincount(labels, shares)[labels]
     chances = rows_to_one(group_sum(labels, segments.likeness, count, weights).T ** 2)
-    return Belief(labels, chances.astype(np.float32))
+    return chances.astype(np.float32)

@@ -64,10 +64,8 @@ def _spans(
         (x, y), (run, rise) = ordered[:, lower].T, (ordered[:, upper] - ordered[:, lower]).T
         return x[owner] + (row - y[owner]) * (run / np.where(rise > 0, rise, 1))[owner]
 
-    long, short = (
-        crossing(0, 2),
-        np.where(row < ordered[owner, 1, 1], crossing(0, 1), crossing(1, 2)),
-    )
+    long = crossing(0, 2)
+    short = np.where(row < ordered[owner, 1, 1], crossing(0, 1), crossing(1, 2))
     first, stop = (
         np.ceil(end(long, short)).clip(0, width).astype(np.intp) for end in (np.minimum, np.maximum)
     )

@@ -63,11 +63,9 @@ def make_vertex_groups(shapes: Iterable[SceneShape]) -> None:
         for obj, result in _results(shapes):
             groups, mesh = obj.vertex_groups, obj.data
             active = groups.active.name if groups.active else ""
-            record, vertices, parts = (
-                load_record(mesh),
-                corner_vertices(mesh),
-                result.faces[corner_faces(mesh)],
-            )
+            record = load_record(mesh)
+            vertices = corner_vertices(mesh)
+            parts = result.faces[corner_faces(mesh)]
             members = {
                 result.parts[p]: np.unique(vertices[parts == p]) for p in np.unique(result.faces)
             }

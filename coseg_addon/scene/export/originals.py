@@ -100,9 +100,8 @@ class Replacement:
                 collection.objects.unlink(obj)
             shelf.objects.link(obj)
             if obj.parent is not None and obj.parent not in self._replaced and not obj.library:
-                _reparent(
-                    obj, None, obj.matrix_parent_inverse.copy()
-                )  # glTF follows children anywhere
+                # The glTF exporter follows children anywhere.
+                _reparent(obj, None, obj.matrix_parent_inverse.copy())
         layer.update()
         for obj in self._made if self._selected else ():
             obj.select_set(obj.name in layer.objects)
@@ -143,10 +142,8 @@ def bring_back(root: bpy.types.Object) -> None:
     for obj in (*shelf.objects, *stayed):
         if former := obj.get(FORMER_PARENT):
             obj.parent, obj.parent_type = former["object"], former["type"]
-            obj.parent_bone, obj.matrix_parent_inverse = (
-                former["bone"],
-                np.reshape(former["inverse"], (4, 4)).T,
-            )
+            obj.parent_bone = former["bone"]
+            obj.matrix_parent_inverse = np.reshape(former["inverse"], (4, 4)).T
             del obj[FORMER_PARENT]
     layer = bpy.context.view_layer
     selected = not set(made).isdisjoint(layer.objects.selected)

@@ -158,10 +158,8 @@ def _cuts_of(pieces: list[Piece], labels: Labels, assembly: Assembly) -> list[_C
         whole, kept = _applied(pieces, labels, kept)
     if owner.type == "MESH":  # or Generated coordinates would follow each piece's own bounds
         whole.use_auto_texspace = False
-        whole.texspace_location, whole.texspace_size = (
-            owner.data.texspace_location,
-            owner.data.texspace_size,
-        )
+        whole.texspace_location = owner.data.texspace_location
+        whole.texspace_size = owner.data.texspace_size
     meshes = split(whole, assembly.of_face[face_range(pieces)])
     for mesh, _ in meshes.values():
         release_normals(mesh)

@@ -50,11 +50,9 @@ def _tessellate(loops: Sequence[np.ndarray]) -> np.ndarray:
 
 def _mesh_of(whole: bpy.types.Mesh, solids: Solids, chosen: np.ndarray) -> bpy.types.Mesh:
     """A cap looks like the first corner of the group's own surface."""
-    triangles, source, flipped = (
-        solids.triangles[chosen],
-        solids.source[chosen],
-        solids.flipped[chosen],
-    )
+    triangles = solids.triangles[chosen]
+    source = solids.source[chosen]
+    flipped = solids.flipped[chosen]
     used, indices = np.unique(triangles, return_inverse=True)
     mesh = build_mesh(
         whole.name, solids.vertices[used], indices.ravel(), np.full(len(triangles), 3)

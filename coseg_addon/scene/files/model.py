@@ -63,11 +63,9 @@ def hierarchy(model: Model, keep: Keep) -> dict[bpy.types.Object, str]:
         parent, origin = hosts[group] = hosts[assembly.parents[group]]
         if group not in model.meshes:
             continue
-        mesh, pivot, part = (
-            keep(model.meshes[group].copy()),
-            assembly.pivots[group],
-            assembly.parts[group],
-        )
+        mesh = keep(model.meshes[group].copy())
+        pivot = assembly.pivots[group]
+        part = assembly.parts[group]
         mesh.transform(Matrix.Translation(-pivot))
         if not any(mesh.materials) and not mesh.color_attributes:
             if part not in plain:

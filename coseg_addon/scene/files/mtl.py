@@ -59,10 +59,11 @@ def _values(material: Finish, colours: Sequence[Colour]) -> list[str]:
     lines = [_line("Kd", *((1, 1, 1) if base.is_linked else base.default_value[:3]))]
     if base.node.type == "BSDF_PRINCIPLED":
         roughness, alpha = (base.node.inputs[name].default_value for name in ("Roughness", "Alpha"))
+        # As Blender reads it.
         lines += [
             _line("Ns", 1000 * (1 - roughness) ** 2),
             _line("d", alpha),
-        ]  # as Blender reads it
+        ]
     return lines
 
 

@@ -149,10 +149,8 @@ def _kept_corners(mesh: bpy.types.Mesh, faces: Faces) -> np.ndarray:
     nearby = at_vertex[faces.corners.clip(0, len(noise) - 1)]
     if not mesh.loops:
         return nearby
-    present, wanted = (
-        keys(corner_vertices(mesh), face_sizes(mesh)),
-        keys(faces.corners, faces.sizes),
-    )
+    present = keys(corner_vertices(mesh), face_sizes(mesh))
+    wanted = keys(faces.corners, faces.sizes)
     order = np.argsort(present)
     found = order[np.searchsorted(present[order], wanted).clip(max=len(order) - 1)]
     return np.where(present[found] == wanted, found, nearby)

@@ -142,13 +142,11 @@ def clear_result(obj: bpy.types.Object) -> None:
     record = load_record(obj.data)
     for name in (PART, CONFIDENCE, COLOUR, WHITE, INSTANCE, *face_maps(obj.data, record).values()):
         remove_attribute(obj.data, name)
-    record.parts, record.colours, record.result_of, record.face_maps, record.instances = (
-        [],
-        [],
-        "",
-        {},
-        [],
-    )
+    record.parts = []
+    record.colours = []
+    record.result_of = ""
+    record.face_maps = {}
+    record.instances = []
     save_record(obj.data, record)
 
 

@@ -39,9 +39,8 @@ class Record:
     clicks: list[Click] = field(default_factory=list)
     long_names: dict[str, str] = field(default_factory=dict)  # parts by shortened group name
     user_colour: str = ""  # the colour attribute that was active before Coseg's was shown
-    face_maps: dict[str, str] = field(
-        default_factory=dict
-    )  # by part, where the usual name is taken
+    # By part, where the usual name is taken.
+    face_maps: dict[str, str] = field(default_factory=dict)
     groups: dict[str, str] = field(default_factory=dict)  # made by Coseg, with their checksums
     face_sets: str = ""  # the checksum of those that Coseg made
     instances: list[list[str]] = field(default_factory=list)  # the name and part of each
