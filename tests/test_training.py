@@ -25,12 +25,14 @@ def cues():
 
 
 @pytest.fixture
-def net(monkeypatch):
+def net(monkeypatch, cues):
     """The shipped weights on PyTorch, with nothing dropped."""
     pytest.importorskip("torch")
     from training.layers import FittedLayers
 
     layers = FittedLayers({}, 0)
+    layers.load(dict(fitted(WEIGHTS).weights))
+    score(layers, cues)  # this makes the parameters
     layers.load(dict(fitted(WEIGHTS).weights))
     monkeypatch.setattr(layers, "dropout", lambda values: values)
     return layers

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import carts
 from benchmarks.ablation import without
 from carts import (
     BLUE,
     BODY,
     CRATE,
+    HORN,
     LIGHT,
     PARTS,
     RED,
@@ -25,6 +27,7 @@ from carts import (
 )
 from coseg_addon.engine import Annotation, Seed, Settings, analyse, label, learn, segment
 from figures import accuracy, centres
+from training.generated.solids import Solid, X, Z
 
 CASES = {
     "repeats": (lambda: [cart(axles=4, crates=3)], "Form, place, mirrors and twins"),
@@ -131,3 +134,22 @@ def test_moving_the_models_changes_no_label(carts):
         assert accuracy(mesh, labels_of(here, name), labels_of(there, name)) > 0.999
         first, second = (analyse(own[name]).patches.centres for own in (meshes, moved))
         assert (np.abs(first[:, None] - second).max(axis=2).min(axis=1) < 1e-3).mean() > 0.95
+
+
+def test_a_seed_on_the_base_keeps_it_from_the_lid_that_it_mirrors():
+    drum = carts.toy([Solid(BODY, 0 * Z, Z, 0.3, 0.3, X)])
+    height = centres(drum.mesh)[:, 2]
+    spots = [("lid", (0.1, 0, 1)), ("background", (0.1, 0, 0)), ("background", (0.3, 0, 0.5))]
+    seeds = tuple(Seed.at_points(drum.mesh, *spot) for spot in spots)
+    found = segment({"": drum.mesh}, {"": Annotation(seeds)}).results[""].faces
+    assert np.mean((found == 0) == (height > 0.999)) > 0.98
+
+
+def test_a_seed_of_the_background_keeps_a_mirror_image_out():
+    toy = totem()
+    left = (toy.truth == HORN) & (centres(toy.mesh)[:, 0] > 0)
+    spots = toy.seed(BODY, (0, -1, -0.1)), toy.seed(HORN, (-1, -0.3, 0.2))
+    seeds = toy.seed(HORN, (1, -0.3, 0.2)), *(replace(own, part="background") for own in spots)
+    (labels,) = solved([toy], {0: Annotation(seeds)})
+    assert np.mean(labels[left] == HORN) > 0.8
+    assert np.mean(labels[~left] == HORN) < 0.02

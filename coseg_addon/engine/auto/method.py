@@ -18,6 +18,7 @@ from ..packing import pack, unpack
 from .corrections import mark_corrected as mark
 from .cues import Question
 from .hints import Hints
+from .insisting import heeding, sparing
 from .outliers import Outliers
 from .rounds import Answer, Member, align, study
 from .scorer import answer, settle
@@ -78,9 +79,12 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
         found = answer(known.question(member, turn))
     else:
         ((turn, found),) = settle(align(known, [member]), lambda asked: map(answer, asked))
-    labels = (found.chances + hints.seeded).argmax(axis=1)
     # Who seeds every part of a shape says that it belongs.
     vouched = hints.parts.sum() >= max(len(model.parts) - 1, 2)
+    question = known.question(member, turn)
+    found = heeding(question, found)
+    found = found if vouched else sparing(question, found)
+    labels = (found.chances + hints.seeded).argmax(axis=1)
     outliers = unpack(Outliers, model.arrays, "outliers")
     oddness = 0 if vouched else outliers.oddness(shape, member.owner)
     sure = found.confidence / max(oddness, 1) ** _ODDS_OF_A_STRANGER

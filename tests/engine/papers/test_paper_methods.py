@@ -4,13 +4,13 @@ import dataclasses
 
 import numpy as np
 import pytest
-from cli.mushrooms import CAP_FACE, PARTS, STEM_FACE, TRUTH, mushroom
 
 from coseg_addon import engine
 from coseg_addon.engine import UNKNOWN, Annotation, Mesh, Seed, Settings, Texture
 from coseg_addon.engine.arrays import components
 from coseg_addon.engine.labelling.metrics import score
 from coseg_addon.errors import CosegError
+from mushrooms import CAP_FACE, PARTS, STEM_FACE, TRUTH, mushroom
 
 LV, YUMER = Settings("lv2012"), Settings("yumer2014")
 YUMER_PLAIN = Settings("yumer2014", background=False)

@@ -82,7 +82,7 @@ def test_responsibilities_solve_the_mean_field_equation():
 
 def test_kmeans_finds_the_clusters_and_no_more_than_there_are_points():
     points = np.repeat([[0.0], [5], [9]], 30, axis=0)
-    np.testing.assert_allclose(np.sort(kmeans(points, 8)[:, 0]), [0, 5, 9])
+    np.testing.assert_allclose(np.sort(kmeans(points, 8)[:, 0]), [0, 5, 9], atol=1e-9)
     noisy = points + np.random.default_rng(0).normal(0, 0.1, points.shape)
     np.testing.assert_allclose(np.sort(kmeans(noisy, 3)[:, 0]), [0, 5, 9], atol=0.1)
 

@@ -22,6 +22,8 @@ __all__ = ["DESCRIBED", "assign", "describe", "infer", "learn", "mark"]
 DESCRIBED: tuple[str, ...] = ("filters",)
 PAPER = Variant()
 
+_CLAIM = 100  # more than any border or other shape can weigh against a new seed's region
+
 
 def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
     return grow_patches(cells, textured=False) if mesh.texture is None else superpixels(mesh, cells)
@@ -60,11 +62,13 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
     probabilities, labels = note["probabilities"].copy(), note["labels"]
     if not np.array_equal(_pinned(shape, seeds), note["pinned"]):
         region = grow(patches.links, note["points"], [seed.patches for seed in seeds])
+        claims = np.zeros_like(probabilities)
         for index, seed in enumerate(seeds):
             if (note["pinned"][seed.patches] != seed.part).any():
                 probabilities[region == index] = np.arange(len(model.parts)) == seed.part
+                claims[region == index, seed.part] = _CLAIM
         background = None if note["background"] == UNKNOWN else int(note["background"])
-        costs = unary_costs(patches, probabilities, seeds, background) - note["persuasion"]
+        costs = unary_costs(patches, probabilities, seeds, background) - note["persuasion"] - claims
         no_links = (patches.links[:0], np.zeros(0))
         labels = cut(costs, (patches.links, border_weights(patches)), no_links, background)
     return Belief(labels, rows_to_one(probabilities + SMALLEST_RATIO))

@@ -1,0 +1,49 @@
+"""What a click means, where the scorer would make too little of it or too much."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .cues import Question
+from .rounds import Answer
+from .scorer import answer
+from .shape_cues import shape_cues
+
+_TRIES = 2
+_SURE = 0.9
+
+
+def heeding(question: Question, found: Answer) -> Answer:
+    """A click that the scorer overrules is drawn out over the smooth surface around it."""
+    hints, patches = question.hints, question.shape.patches
+    steps = shape_cues(question.shape).lengths
+    smooth = patches.links[(steps[1] < 2 * steps[0]) & ~patches.loose]
+    start, end = np.r_[smooth, smooth[:, ::-1]].T
+    for _ in range(_TRIES):
+        overruled = hints.seeded & (found.chances < 0.5)
+        overruled[hints.given.sum(axis=1) > 1] = False  # the user disagrees with themself there
+        wider = np.zeros_like(overruled)
+        np.logical_or.at(wider, end, overruled[start])
+        wider[hints.given.any(axis=1)] = False
+        if not wider.any():
+            break
+        hints = replace(hints, seeded=hints.seeded | wider)
+        found = answer(replace(question, hints=hints))
+    return found
+
+
+def sparing(question: Question, found: Answer) -> Answer:
+    """A click says that one part is really another. A third that was sure keeps its surface."""
+    hints = question.hints
+    if not hints.seeded.any() or (question.bank.owners == question.owner).all():
+        return found
+    before = answer(replace(question, hints=replace(hints, seeded=np.zeros_like(hints.seeded))))
+    labels, clicked = before.chances.argmax(axis=1), hints.seeded.any(axis=1)
+    concerned = np.union1d(labels[clicked], hints.seeded.nonzero()[1])
+    taken = hints.seeded.any(axis=0)[found.chances.argmax(axis=1)]
+    spared = taken & (before.confidence > _SURE) & ~np.isin(labels, concerned)
+    return replace(
+        found,
+        chances=np.where(spared[:, None], before.chances, found.chances),
+        confidence=np.where(spared, before.confidence, found.confidence),
+    )
