@@ -108,19 +108,22 @@ def _tinted(
 ) -> gpu.types.GPUBatch:
     points, rgb = tint.surface(owner, colours)
     rgba = np.c_[rgb, np.full(len(rgb), strength, np.float32)]
-    return batch_for_shader(_shader("FLAT_COLOR"), "TRIS", {"pos": points, "color": rgba})
+    return _batch("FLAT_COLOR", "TRIS", pos=points, color=rgba)
 
 
 def _faces(tint: Tint, owner: Owner, faces: np.ndarray) -> gpu.types.GPUBatch:
-    return batch_for_shader(
-        _shader("UNIFORM_COLOR"), "TRIS", {"pos": tint.corners_of(owner, faces)}
-    )
+    return _batch("UNIFORM_COLOR", "TRIS", pos=tint.corners_of(owner, faces))
 
 
 def _outlines(tint: Tint, owner: Owner) -> gpu.types.GPUBatch:
-    return batch_for_shader(
-        _shader("POLYLINE_UNIFORM_COLOR"), "LINES", {"pos": tint.outlines(owner)}
-    )
+    return _batch("POLYLINE_UNIFORM_COLOR", "LINES", pos=tint.outlines(owner))
+
+
+def _batch(shader: str, kind: str, **content: np.ndarray) -> gpu.types.GPUBatch:
+    """Blender refuses an empty array, so that becomes a few corners in one spot."""
+    for name, own in content.items():
+        content[name] = own if len(own) else np.zeros((6, own.shape[1]), np.float32)
+    return batch_for_shader(_shader(shader), kind, content)
 
 
 def _draw_plain(batch: gpu.types.GPUBatch, colour: Sequence[float]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from ..engine.labelling.annotation import UNKNOWN
 from ..engine.plan import Steps
 from ..errors import CosegError
+from ..parts import BACKGROUND
 from ..scene.annotations.examples import gather_example, label_faces
 from ..scene.read.reading import reading
 from ..scene.results.faces import gather_result
@@ -57,6 +58,8 @@ def change(shape: SceneShape, part: str, edit: Edit, vouched: np.ndarray | None 
             writing.store(read, faces, confidence, parts)
             outcome = writing.outcome_of(shape.name)
             outcome.by_hand = True
+            unclaimed = (np.array(parts) == BACKGROUND)[faces]
+            outcome.background = np.average(unclaimed, weights=tint.graph.areas)
             outcome.doubt = 1 - np.average(confidence, weights=tint.graph.areas)
         else:
             tint.show(faces, confidence, parts)
@@ -73,7 +76,7 @@ def region_at(tint: Tint, face: int) -> np.ndarray:
     if tint.regions is None:  # until the shape is analysed
         islands = tint.graph.islands(tint.faces)
         return islands == islands[face]
-    return tint.regions.around(face, tint.faces == tint.faces[face], tint.graph, reach)
+    return tint.regions.around(face, tint.faces == tint.faces[face], tint.graph, tint.groups, reach)
 
 
 def fetch_regions(name: str) -> Steps[str]:

@@ -16,7 +16,7 @@ from ..engine.labelling.editing import FaceGraph
 from ..engine.labelling.subdivision import Subdivision
 from ..parts import Colour
 from ..scene.annotations.examples import gather_example
-from ..scene.geometry import by_owner
+from ..scene.geometry import by_owner, number_materials
 from ..scene.pieces import transform
 from ..scene.read.reading import Reading
 from ..scene.results.faces import gather_result
@@ -57,6 +57,8 @@ class Tint:
             )
             for obj, own in by_owner(read.pieces).items()
         ]
+        sizes = [len(piece.mesh.polygons) for piece in read.pieces]
+        self.groups = [number_materials(read.pieces)[1], np.arange(len(sizes)).repeat(sizes)]
         self.changed, self.changed_at = np.zeros(self.mesh.face_count, bool), -np.inf
         self.drawn: dict[object, tuple] = {}  # what the overlay has made of it
         self._borders: Subdivision | None = None

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import carts
 from benchmarks.ablation import without
 from carts import (
     BLUE,
@@ -25,6 +24,7 @@ from carts import (
     totem,
     worst_iou,
 )
+from carts import toy as built
 from coseg_addon.engine import Annotation, Seed, Settings, analyse, label, learn, segment
 from figures import accuracy, centres
 from training.generated.solids import Solid, X, Z
@@ -137,7 +137,7 @@ def test_moving_the_models_changes_no_label(carts):
 
 
 def test_a_seed_on_the_base_keeps_it_from_the_lid_that_it_mirrors():
-    drum = carts.toy([Solid(BODY, 0 * Z, Z, 0.3, 0.3, X)])
+    drum = built([Solid(BODY, 0 * Z, Z, 0.3, 0.3, X)])
     height = centres(drum.mesh)[:, 2]
     spots = [("lid", (0.1, 0, 1)), ("background", (0.1, 0, 0)), ("background", (0.3, 0, 0.5))]
     seeds = tuple(Seed.at_points(drum.mesh, *spot) for spot in spots)

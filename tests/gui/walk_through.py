@@ -255,6 +255,8 @@ def find_parts_and_slide():
     yield from push("coseg.find_parts")
     yield from settle()
     assert len(results()) == 8 and len(settings().parts) > 2
+    settings().part_count = 1  # which leaves no outline to draw
+    yield from pause(6)
     settings().part_count = 2
     assert {part for own in results().values() for part in own} == {"part_1", "part_2"}
 

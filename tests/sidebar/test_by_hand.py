@@ -38,6 +38,20 @@ def test_an_edit_teaches_the_other_shapes_and_the_list_marks_them(settings):
     assert settings.outcomes["flag2"].changed == pytest.approx(0.5)
 
 
+def test_the_fill_tools_sizes_go_from_one_face_by_way_of_the_material_to_all(settings):
+    add_flags(1, seeded=0)
+    tint = by_hand.fresh_tint(find_shape("flag0"))
+    session.start(session.Job(by_hand.fetch_regions("flag0")))
+    session.finish()
+    regions = []
+    for reach in range(-8, 9):
+        bpy.context.window_manager.coseg.reach = reach
+        regions.append(by_hand.region_at(tint, 9))
+    sizes = [region.sum() for region in regions]
+    assert sizes == sorted(sizes) and (sizes[0], sizes[-1]) == (1, SIDE**2)
+    assert any((region == ~IS_RIGHT).all() for region in regions)
+
+
 def test_growing_acts_on_the_active_part_of_the_active_shape(settings, flags):
     bpy.ops.coseg.segment()
     settings.part_index = settings.parts.find("left")

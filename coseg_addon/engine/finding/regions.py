@@ -36,11 +36,27 @@ class Regions:
             segments.tree,
         )
 
-    def around(self, face: int, allowed: np.ndarray, faces: FaceGraph, steps: int) -> np.ndarray:
-        """(F,) among the allowed faces: the likeliest region, or one so many steps larger.
+    def around(
+        self, face: int, allowed: np.ndarray, faces: FaceGraph, groups: list[np.ndarray], steps: int
+    ) -> np.ndarray:
+        """(F,) among the allowed faces: the likeliest region, or one so many sizes larger.
 
-        Under the segments come the face's patch and the face alone. Above all comes everything.
+        The sizes run from the face alone to everything. The face's own loose piece is among them,
+        and its share of each of the `groups` (F,), such as materials.
         """
+        levels, likeliest = self._levels(face, allowed, faces)
+        wholes = [own == own[face] for own in (faces.islands(allowed), *groups)]
+        regions = [np.arange(len(allowed)) == face, *(own[self.of_face] for own in levels)]
+        regions = [own & allowed for own in (*regions, *wholes, allowed)]
+        sizes = [faces.areas @ own for own in regions]
+        distinct, first = np.unique(sizes, return_index=True)
+        place = distinct.searchsorted(sizes[likeliest + 1]) + steps
+        return regions[first[np.clip(place, 0, len(first) - 1)]]
+
+    def _levels(
+        self, face: int, allowed: np.ndarray, faces: FaceGraph
+    ) -> tuple[list[np.ndarray], int]:
+        """Ever more patches (P,) around the face's own, and which of those is likeliest."""
         patch, count = self.of_face[face], len(self.of_patch)
         areas = np.bincount(self.of_face, faces.areas * allowed, count)
         usable = self.links[(areas > 0)[self.links].all(axis=1)]
@@ -56,7 +72,4 @@ class Regions:
                     levels[-1] = own
             if len(merges) - done >= self.tree.natural_count:
                 likeliest = len(levels) - 1
-        level = likeliest + steps
-        if level < 0:
-            return np.arange(len(allowed)) == face
-        return allowed if level >= len(levels) else levels[level][self.of_face] & allowed
+        return levels, likeliest
