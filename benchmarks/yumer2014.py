@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from labelled import Labelled, collections, draw_seeds, joined, load, print_table, set_parser
 
-from coseg_addon.engine import UNKNOWN, Annotation, Model, Settings, label, yumer
+from coseg_addon.engine import UNKNOWN, Annotation, Model, Settings, label
 from coseg_addon.engine.labelling.marks import Problem, mark
 from coseg_addon.engine.labelling.metrics import score
+from coseg_addon.engine.papers.yumer2014 import method as yumer
 from coseg_addon.engine.papers.yumer2014.collection import Variant
 from coseg_addon.parts import BACKGROUND, part_colours
 

@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHONS = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 onwards
@@ -42,6 +44,19 @@ def download_wheels(platform: str, folder: Path) -> None:
         wheel.rename(wheel.with_name(wheel.name.replace("-cp313-", "-0-cp313-", 1)))
 
 
+def check_complete(folder: Path) -> None:
+    """An extension must bundle all that its wheels require."""
+    bundled, required = set(SHIPPED_WITH_BLENDER), set[str]()
+    for wheel in folder.glob("*.whl"):
+        (own,) = distributions(path=[str(wheel)])
+        bundled.add(canonicalize_name(own.name))
+        for need in map(Requirement, own.requires or ()):
+            if not need.marker or need.marker.evaluate({"extra": ""}):
+                required.add(canonicalize_name(need.name))
+    if missing := sorted(required - bundled):
+        sys.exit(f"Add {', '.join(missing)} to the group `extension` in pyproject.toml.")
+
+
 def blender_extension(*arguments: str) -> None:
     """Run `blender --command extension`, from the copy of it in the bpy wheel."""
     spec = find_spec("bpy")
@@ -57,6 +72,7 @@ def build(platform: str, out: Path) -> Path:
         (source / "checkout.py").unlink()  # an extension may not change `sys.path`
         shutil.copy(ROOT / "LICENSE", source)
         download_wheels(platform, source / "wheels")
+        check_complete(source / "wheels")
         wheels = sorted(f"./wheels/{wheel.name}" for wheel in source.glob("wheels/*.whl"))
 
         manifest = source / "blender_manifest.toml"
