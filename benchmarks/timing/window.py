@@ -137,6 +137,9 @@ def take_turn() -> float:
     return 0.002
 
 
+for name in (addon.module for addon in bpy.context.preferences.addons):
+    if name.endswith(".coseg"):  # disabling the installed extension would take its libraries away
+        sys.modules[name].unregister()
 sys.path.insert(0, CHECKOUT)
 __import__("coseg_addon").register()
 turns, preferences = everything(), bpy.context.preferences
