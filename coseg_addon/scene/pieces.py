@@ -36,6 +36,7 @@ _INSTANCING = {"NODES", "PARTICLE_SYSTEM"}
 _MOST_TRACED_FACES = 50_000_000
 # By object: its own mesh's topology, and the origins for each topology that it has evaluated to.
 _traced: dict[int, tuple[int, dict[int, np.ndarray]]] = {}
+_only_writing: list[None] = []
 
 
 @dataclass(eq=False)
@@ -131,6 +132,17 @@ def read_pieces(shape: SceneShape) -> Iterator[list[Piece]]:
         yield _numbered(_evaluate(shape.objects, False, keep))
 
 
+@contextmanager
+def only_writing_results() -> Iterator[None]:
+    """In the block no surface changes, so Blender need not go through the scene for each shape."""
+    bpy.context.view_layer.update()
+    _only_writing.append(None)
+    try:
+        yield
+    finally:
+        _only_writing.pop()
+
+
 def trace(objects: Iterable[bpy.types.Object], again: bool = True) -> None:
     """Prepare `Piece.origins`. That makes Blender go through the scene, so do many at once."""
     objects = [obj for obj in objects if _can_trace(obj) and (again or not _traced_of(obj))]
@@ -159,7 +171,9 @@ def _can_trace(obj: bpy.types.Object) -> bool:
 
 def _evaluate(objects: Iterable[bpy.types.Object], tagged: bool, keep: Keep) -> list[Piece]:
     sources = {_source(obj, tagged, keep): obj for obj in objects}
-    depsgraph = bpy.context.evaluated_depsgraph_get()
+    as_it_was = _only_writing and all(obj == owner for obj, owner in sources.items())
+    context = bpy.context
+    depsgraph = context.view_layer.depsgraph if as_it_was else context.evaluated_depsgraph_get()
     found = {owner: _own_pieces(obj, owner, depsgraph, keep) for obj, owner in sources.items()}
     if any(_may_instance(obj) for obj in sources):
         for piece in _instances(sources, depsgraph, keep):

@@ -12,6 +12,7 @@ from ..engine.plan import Annotated, Steps
 from ..errors import CosegError
 from ..parts import Found, nth_colour
 from ..scene.annotations.examples import label_faces
+from ..scene.pieces import only_writing_results
 from ..scene.read.reading import reading
 from ..scene.shapes import SceneShape
 from ..scene.storage.modes import object_mode
@@ -85,7 +86,7 @@ def show_count() -> None:
         part_list.ensure(settings, name, nth_colour(order.index(own)))
     settings.part_index = 0
     shapes = [shape for recall in levels.recall.values() if (shape := recall())]
-    with surveys.own_changes(), object_mode(shapes):
+    with surveys.own_changes(), object_mode(shapes), only_writing_results():
         for shape in shapes:
             _write(shape, levels, numbers, parts)
     overview.seeds_changed()

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import CosegError
 from ..parts import BACKGROUND
+from ..scene.pieces import only_writing_results
 from ..scene.read.reading import Reading, reading
 from ..scene.results.faces import StoredResult, gather_result, write_on_pieces
 from ..scene.shapes import SceneShape
@@ -41,7 +42,7 @@ def write(
     labelled = dict(labelled)
     with surveys.own_changes():
         shapes = [run.shape(name) for name in labelled if excusing(name, partial(check, name))]
-        with object_mode(shapes):
+        with object_mode(shapes), only_writing_results():
             for shape in shapes:
                 flashes = quiet not in (None, shape.name)
                 excusing(shape.name, partial(_write_shape, shape, labelled[shape.name], flashes))
