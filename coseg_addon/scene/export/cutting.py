@@ -12,14 +12,21 @@ from ..results.faces import result_objects, store_result, stored_result
 from ..shapes import SceneShape
 from ..storage.groups import SEED_PREFIX
 from ..storage.modes import object_mode
-from .editing import PART, check_faces, corner_normals, hold_normals, release_normals, take_parts
+from .editing import (
+    FORMER_FACE,
+    PART,
+    check_faces,
+    corner_normals,
+    hold_normals,
+    release_normals,
+    take_parts,
+)
 from .knife import cut_mesh
 from .labels import Detail, Labels
 from .outlines import Outline, trace
 
 _TEXTURED_STEPS = 1000  # along the root of the shape's area: a texel or so of a 1024 px map
 _PLAIN_STEPS = 300  # with no print to follow, finer cuts would only add faces
-_ORIGIN = "coseg_export_origin"
 
 
 def find_outlines(pieces: list[Piece], labels: Labels) -> dict[Piece, list[Outline]]:
@@ -57,15 +64,15 @@ def _cut_in_place(piece: Piece, outlines: list[Outline], labels: Labels) -> int:
     result = stored_result(mesh)
     assert result is not None
     seeds = {g.index for g in piece.owner.vertex_groups if g.name.startswith(SEED_PREFIX)}
-    write_attribute(mesh, _ORIGIN, "INT", "FACE", np.arange(len(mesh.polygons)))
+    write_attribute(mesh, FORMER_FACE, "INT", "FACE", np.arange(len(mesh.polygons)))
     write_attribute(mesh, PART, "INT", "FACE", labels.faces[piece.face_range])
     hold_normals(mesh, corner_normals(mesh))
     try:
         cut_mesh(mesh, piece, outlines, labels.at, seeds)
     finally:
         release_normals(mesh)
-        faces, origins = take_parts(mesh), read_on_faces(mesh, _ORIGIN)
-        remove_attribute(mesh, _ORIGIN)
+        faces, origins = take_parts(mesh), read_on_faces(mesh, FORMER_FACE)
+        remove_attribute(mesh, FORMER_FACE)
     cut = replace(result, faces=faces, confidence=result.confidence[origins])
     store_result(mesh, replace(cut, parts=labels.parts, colours=labels.colours))
     return len(faces) - len(result.faces)

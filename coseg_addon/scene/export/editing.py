@@ -20,6 +20,7 @@ from ..attributes import (
 )
 
 PART = "coseg_export_part"  # on faces, for as long as a mesh is being edited
+FORMER_FACE = "coseg_export_origin"
 HELD_NORMALS = "coseg_export_normal"
 
 

@@ -25,12 +25,11 @@ from ..pieces import Piece
 from ..storage.ownership import own_attributes
 from ..temporary import Keep
 from .cutting import find_outlines
-from .editing import PART, check_faces, corner_normals, hold_normals, take_parts
+from .editing import FORMER_FACE, PART, check_faces, corner_normals, hold_normals, take_parts
 from .knife import cut_mesh
 from .labels import Labels
 from .solids import triangle_corners
 
-_ORIGIN = "coseg_export_origin"
 _UV, _COLOURS = "UVMap", "Color"
 
 
@@ -73,7 +72,7 @@ def flatten(
         )
         set_materials(mesh, materials if any(materials) else [], slots[piece.face_range])
         write_attribute(mesh, PART, "INT", "FACE", labels.faces[piece.face_range])
-        write_attribute(mesh, _ORIGIN, "INT", "FACE", np.r_[piece.face_range])
+        write_attribute(mesh, FORMER_FACE, "INT", "FACE", np.r_[piece.face_range])
         if piece in outlines:
             cut_mesh(mesh, piece, outlines[piece], labels.at)
         mesh.transform(Matrix(matrix.tolist()))
@@ -89,8 +88,8 @@ def flatten(
             joined.to_mesh(whole)
         finally:
             joined.free()
-    origins = read_on_faces(whole, _ORIGIN)
-    remove_attribute(whole, _ORIGIN)
+    origins = read_on_faces(whole, FORMER_FACE)
+    remove_attribute(whole, FORMER_FACE)
     return Flattened(whole, take_parts(whole), origins)
 
 

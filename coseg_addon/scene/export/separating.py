@@ -161,9 +161,9 @@ def _cuts_of(pieces: list[Piece], labels: Labels, assembly: Assembly) -> list[_C
         whole.texspace_location = owner.data.texspace_location
         whole.texspace_size = owner.data.texspace_size
     meshes = split(whole, assembly.of_face[face_range(pieces)])
-    for mesh, _ in meshes.values():
+    for mesh in meshes.values():
         release_normals(mesh)
-    return [_Cut(group, owner, mesh, matrix, kept) for group, (mesh, _) in meshes.items()]
+    return [_Cut(group, owner, mesh, matrix, kept) for group, mesh in meshes.items()]
 
 
 def _applied(

@@ -7,19 +7,18 @@ from ..attributes import corner_faces, corner_vertices, read_attribute
 from .editing import edited
 
 
-def split(mesh: bpy.types.Mesh, parts: np.ndarray) -> dict[int, tuple[bpy.types.Mesh, np.ndarray]]:
-    """For each part, a mesh and which faces it has, in order. The given mesh becomes one of them.
+def split(mesh: bpy.types.Mesh, parts: np.ndarray) -> dict[int, bpy.types.Mesh]:
+    """For each part, a mesh with its faces in order. The given mesh becomes one of them.
 
     Halving the parts each time copies a face log(parts) times instead of once per part.
     """
     present = np.unique(parts)
     if len(present) == 1:
-        return {int(present[0]): (mesh, np.arange(len(parts)))}
+        return {int(present[0]): mesh}
     lower, meshes = parts < present[len(present) // 2], {}
     for half, kept in ((mesh.copy(), lower), (mesh, ~lower)):
         _keep_faces(half, kept)
-        for part, (piece, faces) in split(half, parts[kept]).items():
-            meshes[part] = piece, np.flatnonzero(kept)[faces]
+        meshes.update(split(half, parts[kept]))
     return meshes
 
 

@@ -152,10 +152,7 @@ def _write_meshes(
             )
             notes += problems
         else:
-            meshes = {
-                group: mesh
-                for group, (mesh, _) in split(flat.mesh.copy(), assembly.of_face).items()
-            }
+            meshes = split(flat.mesh.copy(), assembly.of_face)
         for mesh in meshes.values():
             release_normals(keep(mesh))
         model = Model(shape.name, assembly, meshes, labels.parts, labels.colours, offset)
