@@ -13,6 +13,7 @@ from .meter import Row
 
 ROOT = Path(__file__).resolve().parents[2]
 Pair = tuple[str, Row, Row]  # the work, Coseg's time, and the time that it is compared with
+_WINDOW = "xvfb-run -a blender -p 0 0 640 480 --enable-event-simulate"
 _WINDOW_ROWS = {
     "first": "The first run on 20 shapes",
     "one": "A seed, until its shape is drawn",
@@ -84,7 +85,7 @@ class Targets:
     def _in_a_window(self, checkout: Path | None, own: Sequence[object]) -> dict[str, float]:
         """That Blender must have Coseg's libraries, as it does once the extension is installed."""
         script = Path(__file__).with_name("window.py")
-        command = ["xvfb-run", "-a", "blender", "--enable-event-simulate", "--python", script]
+        command = [*_WINDOW.split(), "--python", script]
         lines = run("", [*command, "--", checkout, *own]).output.splitlines() if checkout else []
         return next((json.loads(line) for line in lines if line.startswith("{")), {})
 

@@ -20,6 +20,7 @@ import bpy
 
 CHECKOUT, *OWN = sys.argv[sys.argv.index("--") + 1 :]
 SHAPES, REPEATS = 20, 5
+PATIENCE = 300  # seconds
 T = TypeVar("T")
 Turns = Generator[None, None, T]
 frames: list[None] = []
@@ -33,6 +34,8 @@ def viewport() -> bpy.types.Area:
 def drawn(condition: Callable[[], object], start: float) -> Turns[float]:
     """Seconds from the start until the condition holds and a frame shows it."""
     while not condition():
+        if time.perf_counter() > start + PATIENCE:
+            raise TimeoutError
         yield
     frames.clear()
     viewport().tag_redraw()
@@ -143,6 +146,7 @@ for name in (addon.module for addon in bpy.context.preferences.addons):
 sys.path.insert(0, CHECKOUT)
 __import__("coseg_addon").register()
 turns, preferences = everything(), bpy.context.preferences
+preferences.use_preferences_save = False
 preferences.view.show_splash = preferences.view.use_save_prompt = False
 preferences.view.smooth_view, preferences.system.viewport_aa = 0, "OFF"
 bpy.types.SpaceView3D.draw_handler_add(frames.append, (None,), "WINDOW", "POST_PIXEL")

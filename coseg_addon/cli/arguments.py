@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..engine.methods import METHODS
+from ..engine.settings import FRONTS
 from ..runner.workers.pool import core_count
 from ..scene.formats import MESH_EXPORTS
 from .options import BLEND_EXPORTS, DEFAULT_EXPORTS, EXPORTS, version
@@ -74,7 +75,7 @@ def _segment(parser: ArgumentParser) -> None:
     )
     add(
         "--front",
-        choices=("-Y", "+X", "+Y", "-X"),
+        choices=FRONTS,
         default="-Y",
         metavar="AXIS",
         help="in Blender's axes, for instances' names (default: --front=-Y)",

@@ -52,10 +52,11 @@ class Layers:
 
     def join(self, *arrays: Array) -> Array:
         """Side by side along the last axis, with the others broadcast."""
-        lead = np.broadcast_shapes(*(tuple(array.shape[:-1]) for array in arrays))
-        return self.xp.concatenate(
-            [self.xp.broadcast_to(a, (*lead, a.shape[-1])) for a in arrays], -1
-        )
+        leads = {tuple(array.shape[:-1]) for array in arrays}
+        if len(leads) > 1:
+            lead = np.broadcast_shapes(*leads)
+            arrays = tuple(self.xp.broadcast_to(a, (*lead, a.shape[-1])) for a in arrays)
+        return self.xp.concatenate(arrays, -1)
 
     def split(self, values: Array, sizes: list[int]) -> list[Array]:
         return np.split(values, np.cumsum(sizes)[:-1])

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 Reporter = Callable[[float], None]
+FRONTS = ("-Y", "+X", "+Y", "-X")  # where shapes may face; each a quarter turn after the last
 
 
 @dataclass(frozen=True)

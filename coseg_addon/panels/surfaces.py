@@ -106,8 +106,7 @@ def _made(tint: Tint, owner: Owner, kind: str, key: object, make: Callable, *mor
 def _tinted(
     tint: Tint, owner: Owner, colours: Mapping[str, Colour] | None, strength: float
 ) -> gpu.types.GPUBatch:
-    points, rgb = tint.surface(owner, colours)
-    rgba = np.c_[rgb, np.full(len(rgb), strength, np.float32)]
+    points, rgba = tint.surface(owner, colours, strength)
     return _batch("FLAT_COLOR", "TRIS", pos=points, color=rgba)
 
 

@@ -54,6 +54,8 @@ def corner_vertices(mesh: bpy.types.Mesh) -> np.ndarray:
 
 
 def face_sizes(mesh: bpy.types.Mesh) -> np.ndarray:
+    if len(mesh.loops) == 3 * len(mesh.polygons):  # saves a slow read
+        return np.full(len(mesh.polygons), 3)
     return np.diff(read_array(mesh.polygons, "loop_start", np.int32), append=len(mesh.loops))
 
 
@@ -115,6 +117,21 @@ def build_mesh(
         mesh.polygons.foreach_set("loop_start", (np.cumsum(sizes) - sizes).astype(np.int32))
     mesh.update(calc_edges=True)
     return mesh
+
+
+def append_meshes(mesh: bpy.types.Mesh, others: list[bpy.types.Mesh]) -> None:
+    """Layers are joined by name."""
+    if not others:
+        return
+    import bmesh  # it exists only once bpy is loaded
+
+    joined = bmesh.new()
+    try:
+        for own in (mesh, *others):
+            joined.from_mesh(own)
+        joined.to_mesh(mesh)
+    finally:
+        joined.free()
 
 
 def set_materials(

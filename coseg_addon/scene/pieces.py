@@ -114,7 +114,7 @@ class Piece:
 def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """In double precision, so that a small model far from the origin keeps its form."""
     matrix = np.asarray(matrix, float)
-    return np.einsum("ij,...j->...i", matrix[:3, :3], points) + matrix[:3, 3]
+    return np.asarray(points, float) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def settled_mesh(obj: bpy.types.Object, keep: Keep) -> bpy.types.Mesh:

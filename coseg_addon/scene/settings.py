@@ -13,6 +13,7 @@ from bpy.props import (
 )
 
 from ..engine.methods import METHODS
+from ..engine.settings import FRONTS
 
 FORMAT_VERSION = 2
 
@@ -165,7 +166,7 @@ class SceneSettings(bpy.types.PropertyGroup):
     front: EnumProperty(
         name="Front",
         description="Where the shapes face, for names such as wheel.front.L",
-        items=[(axis, axis, f"The shapes face {axis}") for axis in ("-Y", "+X", "+Y", "-X")],
+        items=[(axis, axis, f"The shapes face {axis}") for axis in FRONTS],
     )
     outcomes: CollectionProperty(type=Outcome)
     edits: IntProperty(description="How often seeds, examples or coverage have changed")

@@ -1,5 +1,6 @@
 """The jobs that learn and label. Each returns a line for the status bar."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from .run import SceneRun
 from .writing import conclude, record, write
 
 OUTLINING = "Outlining"
+# Each write makes Blender go through the scene and draw it, so results wait a little for others.
+_WRITTEN_TOGETHER, _WRITING_SECONDS = 10, 1.0
 
 
 def segment(names: Sequence[str]) -> Steps[str]:
@@ -55,12 +58,25 @@ def correct(first: str) -> Steps[str]:
         set(run.names) - by_hand, key=lambda name: (name != first, name not in seen, name)
     )
     # With several in Edit Mode, each would leave it and return.
-    one_by_one = sum(obj.mode != "OBJECT" for obj in bpy.context.view_layer.objects) < 2
-    if one_by_one:
-        run.on_labelled = lambda name: write(run, {name: run.labelled[name]}, first)
-    yield from run.label(names, run.label_shape)
-    if not one_by_one:
-        write(run, run.labelled, first)
+    meanwhile = sum(obj.mode != "OBJECT" for obj in bpy.context.view_layer.objects) < 2
+    unwritten: list[str] = []
+    written_at = time.monotonic()
+
+    def write_some() -> None:
+        write(run, {name: run.labelled[name] for name in unwritten}, first)
+        unwritten.clear()
+
+    def label(name: str) -> Steps[None]:
+        nonlocal written_at
+        yield from run.label_shape(name)
+        unwritten.append(name)
+        overdue = time.monotonic() > written_at + _WRITING_SECONDS
+        if meanwhile and (overdue or len(unwritten) == _WRITTEN_TOGETHER):
+            write_some()
+            written_at = time.monotonic()
+
+    yield from run.label(names, label)
+    write_some()
     conclude(run)
     session.then(outline(run))
     return ""

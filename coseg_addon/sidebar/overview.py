@@ -99,6 +99,7 @@ def request() -> Overview:
 
 def refresh() -> Overview:
     """Also lists any part that the shapes have and the panel lacks, such as a hand-made group."""
+    from ..scene.storage.ownership import MADE_FOR
     from ..scene.storage.state import shape_state
 
     shapes = chosen_shapes()
@@ -121,7 +122,7 @@ def refresh() -> Overview:
     current.unread = [shape.recall() for shape in waiting]
     for name in known.tints.keys() - {s.name for s in all_shapes()} if known.tints else ():
         del known.tints[name]
-    current.separated = any("coseg_made_for" in shape.objects[0] for shape in shapes)
+    current.separated = any(MADE_FOR in shape.objects[0] for shape in shapes)
     current.touching = touching(shapes)
     current.annotated_parts = {
         p for own in states.values() for p in (*own.seed_parts, *own.example_parts)

@@ -2,7 +2,7 @@
 
 import hashlib
 import pickle
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 
 import bpy
@@ -52,7 +52,6 @@ class SceneRun(CrewRun):
         self._surveys: dict[str, surveys.Survey] = {}
         self.errors: dict[str, str] = {}
         self.labelled: dict[str, history.Labelled] = {}
-        self.on_labelled: Callable[[str], None] = lambda name: None
 
     def shape(self, name: str) -> SceneShape:
         if shape := self._recall[name]():
@@ -155,7 +154,6 @@ class SceneRun(CrewRun):
     def label_shape(self, name: str) -> Steps[None]:
         answer, own = (yield from self.on_shape(name, tasks.label)), self.survey(name)
         self.labelled[name] = history.Labelled(answer, own.fingerprint, own.warnings)
-        self.on_labelled(name)
         self.release(name)
 
     def release(self, name: str) -> None:

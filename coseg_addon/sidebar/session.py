@@ -75,6 +75,11 @@ def start(job: Job) -> Job:
     return job
 
 
+def step() -> None:
+    if state.job and not viewport.meshes_in_use():
+        _advance(state.job)
+
+
 def then(steps: Steps[str]) -> None:
     """Inside a job: what only the viewport needs, to follow it in silence."""
     if state.job and not bpy.app.background:

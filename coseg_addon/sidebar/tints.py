@@ -38,9 +38,6 @@ class Owner:
     def object(self) -> bpy.types.Object | None:
         return bpy.data.objects.get(self.key)
 
-    def local(self, points: np.ndarray) -> np.ndarray:
-        return transform(np.linalg.pinv(self.matrix), points).astype(np.float32).reshape(-1, 3)
-
 
 class Tint:
     faces: np.ndarray  # (F,) index into `parts`, or UNKNOWN
@@ -94,25 +91,28 @@ class Tint:
         return not all(now and np.allclose(now, then, 1e-6, 1e-6) for now, then in matrices)
 
     def surface(
-        self, owner: Owner, colours: Mapping[str, Colour] | None
+        self, owner: Owner, colours: Mapping[str, Colour] | None, opacity: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Triangles' corners (3 n, 3) and their sRGB (3 n, 3). With no colours, by confidence."""
-        triangles = np.arange(owner.triangles.start, owner.triangles.stop)
-        faces = self.mesh.face_of_triangle[triangles]
-        corners, parts = self._corners(triangles), self.faces[faces]
+        """Triangles' corners (3 n, 3) and their sRGBA (3 n, 4). With no colours, by confidence."""
+        faces = self.mesh.face_of_triangle[owner.triangles]
+        corners, entries = self._corners[owner.triangles], self.faces[faces]
+        known = entries != UNKNOWN
         if colours is None:
             places = np.linspace(0, 1, len(_DOUBTFUL_TO_SURE))
-            rgb = np.transpose(
-                [np.interp(self.confidence[faces], places, c) for c in _DOUBTFUL_TO_SURE.T]
+            palette = np.transpose(
+                [np.interp(np.linspace(0, 1, 256), places, own) for own in _DOUBTFUL_TO_SURE.T]
             )
+            entries = np.rint(255 * self.confidence[faces].clip(0, 1)).astype(int)
         else:
+            palette = np.array([colours.get(part, (0.5,) * 3) for part in (*self.parts, "")])
             if pieces := self._pieces(owner):
-                whole = ~np.isin(triangles, pieces[0])
-                corners = np.r_[corners[whole], pieces[1]]
-                parts = np.r_[parts[whole], np.median(pieces[2], axis=1).astype(int)]
-            rgb = np.array([colours.get(part, (0.5,) * 3) for part in (*self.parts, "")])[parts]
-        known = parts != UNKNOWN
-        return owner.local(corners[known]), rgb[known].astype(np.float32).repeat(3, axis=0)
+                triangles, small, parts = pieces
+                known[triangles - owner.triangles.start] = False
+                corners, known = np.r_[corners, small], np.r_[known, np.ones(len(small), bool)]
+                entries = np.r_[entries, np.where(parts[:, 0] == parts[:, 1], *parts.T[::2])]
+        rgba = np.c_[palette, np.full(len(palette), opacity)].astype(np.float32)
+        colour = rgba.take(entries[known].repeat(3), axis=0)
+        return corners.compress(known, axis=0).reshape(-1, 3), colour
 
     def outlines(self, owner: Owner) -> np.ndarray:
         """The ends (2 n, 3) of the lines between parts."""
@@ -123,19 +123,20 @@ class Tint:
             & (first >= owner.triangles.start)
             & (first < owner.triangles.stop)
         )
-        lines = np.zeros((0, 2, 3))
+        lines = np.zeros((0, 2, 3), np.float32)
         if pieces := self._pieces(owner):
-            between &= ~np.isin(graph.triangles, pieces[0]).all(axis=1)
+            divided = np.bincount(pieces[0], minlength=len(self._corners)) > 0
+            between[between] = ~divided[graph.triangles[between]].all(axis=1)
             _, corners, parts = pieces
             crossed = parts != np.roll(parts, -1, axis=1)
             crossed[crossed.all(axis=1), 0] = False
             lines = ((corners + np.roll(corners, -1, axis=1)) / 2)[crossed].reshape(-1, 2, 3)
-        return owner.local(np.r_[self.mesh.vertices[graph.edges[between]], lines])
+        return np.r_[self._vertices[graph.edges[between]], lines].reshape(-1, 3)
 
     def corners_of(self, owner: Owner, faces: np.ndarray) -> np.ndarray:
         """(3 n, 3) of the owner's triangles on the chosen faces (F,)."""
-        chosen = np.flatnonzero(faces[self.mesh.face_of_triangle[owner.triangles]])
-        return owner.local(self._corners(chosen + owner.triangles.start))
+        chosen = faces[self.mesh.face_of_triangle[owner.triangles]]
+        return self._corners[owner.triangles][chosen].reshape(-1, 3)
 
     def face_at(self, origin: np.ndarray, direction: np.ndarray) -> int | None:
         middle, size, rays = self._rays
@@ -156,8 +157,19 @@ class Tint:
         size = float(np.sqrt(self.graph.areas.sum()))
         return middle, size, Rays((self.mesh.vertices - middle) / size, self.mesh.triangles)
 
-    def _corners(self, triangles: np.ndarray) -> np.ndarray:
-        return self.mesh.vertices[self.mesh.triangles[triangles]]
+    @cached_property
+    def _vertices(self) -> np.ndarray:
+        """Each in its owner's space."""
+        vertices = np.zeros(self.mesh.vertices.shape, np.float32)
+        for owner in self.owners:
+            used = self.mesh.triangles[owner.triangles]
+            own = slice(used.min(), used.max() + 1)
+            vertices[own] = transform(np.linalg.pinv(owner.matrix), self.mesh.vertices[own])
+        return vertices
+
+    @cached_property
+    def _corners(self) -> np.ndarray:
+        return self._vertices.take(self.mesh.triangles, axis=0)
 
     def _pieces(self, owner: Owner) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
         """Of the owner's divided triangles: each piece's triangle, corners and their parts."""
@@ -166,6 +178,6 @@ class Tint:
         own = (fine.triangles >= owner.triangles.start) & (fine.triangles < owner.triangles.stop)
         return (
             fine.triangles[own],
-            fine.corners[own] @ self._corners(fine.triangles[own]),
+            fine.corners[own] @ self._corners[fine.triangles[own]],
             fine.parts[own],
         )

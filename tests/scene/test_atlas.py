@@ -83,3 +83,16 @@ def test_a_dense_mesh_with_unsound_uvs_gets_a_colour_for_each_triangle(monkeypat
     mesh = mesh_of(specks())
     assert mesh.texture is None
     np.testing.assert_allclose(mesh.colours[:2], [BLUE, RED], atol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_texels_off_the_charts_take_a_near_one_and_beside_them_the_nearest(seed):
+    random = np.random.default_rng(seed)
+    known = random.random(random.integers(20, 50, 2)) < 0.03
+    found = np.transpose(np.divmod(bake._near_known(known), known.shape[1]))
+    texels = np.argwhere(np.ones_like(known))
+    gaps = np.linalg.norm(found - texels, axis=1)
+    least = np.linalg.norm(texels[:, None] - np.argwhere(known), axis=2).min(axis=1)
+    assert known[tuple(found.T)].all()
+    assert np.array_equal(gaps[least < 1.5], least[least < 1.5])
+    assert (gaps < least + 9).all()

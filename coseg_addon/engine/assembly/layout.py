@@ -8,8 +8,8 @@ from scipy.spatial import cKDTree
 from ..arrays import group_argmax, group_mean, norm, sample, unit
 from ..geometry.mesh import Mesh
 from ..labelling.editing import FaceGraph
+from ..settings import FRONTS
 
-FRONTS = ("-Y", "+X", "+Y", "-X")  # each a quarter turn after the last
 _POINTS = 12_000
 
 

@@ -36,8 +36,13 @@ class Bank:
         return cls(rows, chances, chances > 0, none, none, none, np.zeros(0, int), none)
 
     @classmethod
-    def joined(cls, banks: list["Bank"]) -> "Bank":
-        return cls(*(np.concatenate([getattr(b, f.name) for b in banks]) for f in fields(cls)))
+    def drawn_from(cls, banks: list["Bank"], count: int) -> "Bank":
+        """A sample of the banks of single shapes. Only the rows that it keeps are copied."""
+        light = [replace(bank, rows=np.arange(len(bank))) for bank in banks]
+        kept = cls(*(np.concatenate([getattr(b, f.name) for b in light]) for f in fields(cls)))
+        kept = kept.sample(count)
+        rows = [bank.rows[kept.rows[kept.owners == bank.owners[0]]] for bank in banks]
+        return replace(kept, rows=np.vstack(rows))
 
     def sample(self, count: int, without: int | None = None) -> "Bank":
         """At most so many rows of the other shapes, by priority sampling (Duffield et al. 2007)."""

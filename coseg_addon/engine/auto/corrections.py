@@ -26,6 +26,8 @@ _LEAST_REACH = 0.8
 
 def mark_corrected(shape: Shape, annotation: Annotation, parts: Sequence[str]) -> Marks:
     marks = plain.mark(shape, annotation, parts)
+    if annotation.labels is None:
+        return marks
     under = [shape.mesh.face_of_triangle[seed.triangles] for seed in annotation.seeds]
     # A face holds one part, so of two seeds on it one disagrees without correcting anything.
     confirmed = np.zeros(len(marks.faces), bool)

@@ -11,6 +11,7 @@ from ..features.fields import FIELDS, column_names, find_columns
 from ..features.shape import Shape
 from .bank import Bank
 from .hints import Hints
+from .memory import memory_of
 from .shape_cues import ShapeCues, shape_cues
 from .table import FAMILIES, FORM, among, table_columns
 
@@ -61,7 +62,6 @@ def gather_cues(question: Question, references: int = _REFERENCES) -> Cues:
     if question.background is not None:
         in_play[question.background] = True
     parts = np.flatnonzero(in_play)
-    given = hints.given[:, parts]
     sources = rows_to_one((hints.seeded + 30 * shares[:, None] * hints.labelled)[:, parts].T).T
     own = np.unique(sample(sources.sum(axis=1), _OWN_ROWS)) if sources.any() else parts[:0]
 
@@ -91,7 +91,9 @@ def gather_cues(question: Question, references: int = _REFERENCES) -> Cues:
         votes,
         uprights,
         _part_cues(question, bank, parts),
-        _pair_cues(question, parts, given),
+        memory_of(shape).once(
+            "pairs", (hints.key, parts.tobytes()), lambda: _pair_cues(question, parts)
+        ),
         sources,
     )
 
@@ -184,10 +186,10 @@ def _part_cues(question: Question, bank: Bank, parts: np.ndarray) -> np.ndarray:
     return np.transpose(np.broadcast_arrays(*columns))
 
 
-def _pair_cues(question: Question, parts: np.ndarray, given: np.ndarray) -> np.ndarray:
+def _pair_cues(question: Question, parts: np.ndarray) -> np.ndarray:
     """Paths from the shape's own annotation and its mirror image, and groups shared with it."""
     cues, found = shape_cues(question.shape), []
-    mirror, groups = cues.mirrors[0], cues.groups[:4]
+    mirror, groups, given = cues.mirrors[0], cues.groups[:4], question.hints.given[:, parts]
     for lengths in cues.lengths:
         near = -np.log(paths(cues.links, lengths, given) + 0.04) / 2
         found += [near, np.maximum(near, mirror @ near)]

@@ -1,6 +1,7 @@
 """A shape's annotation, as the scorer sees it: on whole patches."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -23,6 +24,11 @@ class Hints:
         for seed in marks.seeds:
             seeded[seed.patches, seed.part] = True
         return cls(seeded, labelled)
+
+    @cached_property
+    def key(self) -> tuple:
+        """Equal for equal hints."""
+        return self.seeded.shape, self.seeded.tobytes(), self.labelled.tobytes()
 
     @property
     def given(self) -> np.ndarray:

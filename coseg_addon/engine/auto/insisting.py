@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .cues import Question
+from .hints import Hints
 from .rounds import Answer
 from .scorer import answer
 from .shape_cues import shape_cues
@@ -32,12 +33,8 @@ def heeding(question: Question, found: Answer) -> Answer:
     return found
 
 
-def sparing(question: Question, found: Answer) -> Answer:
-    """A click says that one part is really another. A third that was sure keeps its surface."""
-    hints = question.hints
-    if not hints.seeded.any() or (question.bank.owners == question.owner).all():
-        return found
-    before = answer(replace(question, hints=replace(hints, seeded=np.zeros_like(hints.seeded))))
+def sparing(hints: Hints, found: Answer, before: Answer) -> Answer:
+    """A click says that one part is really another. A third that was sure `before` stays."""
     labels, clicked = before.chances.argmax(axis=1), hints.seeded.any(axis=1)
     concerned = np.union1d(labels[clicked], hints.seeded.nonzero()[1])
     taken = hints.seeded.any(axis=0)[found.chances.argmax(axis=1)]

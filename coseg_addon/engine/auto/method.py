@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from .corrections import mark_corrected as mark
 from .cues import Question
 from .hints import Hints
 from .insisting import heeding, sparing
+from .memory import memory_of
 from .outliers import Outliers
 from .rounds import Answer, Member, align, study
 from .scorer import answer, settle
@@ -36,7 +38,7 @@ def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
 
 def learn(problem: Problem) -> Learned:
     members = [
-        Member(owner_of(name), shape, Hints.of(marks))
+        Member(owner_of(name), shape, Hints.of(marks), memory_of(shape))
         for name, shape, marks in zip(problem.names, problem.shapes, problem.marks, strict=True)
     ]
     axes = vision_axes(problem.shapes) if problem.settings.vision else NO_VISION
@@ -61,7 +63,12 @@ def learn(problem: Problem) -> Learned:
         name: {"turn": turns[member.owner], "centres": member.shape.patches.centres}
         for name, member in zip(problem.names, members, strict=True)
     }
-    outliers = Outliers.of(problem.shapes, [member.owner for member in members])
+    owners = [member.owner for member in members]
+    outliers = members[0].memory.once(
+        "outliers",
+        (owners, [member.memory for member in members]),
+        lambda: Outliers.of(problem.shapes, owners),
+    )
     return Learned(parts, store(known, len(parts)) | pack(outliers, "outliers"), notes)
 
 
@@ -74,16 +81,25 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
     if hints.complete:
         turn = known.template.turn(shape, hints.labelled)[0] if turn is None else turn
         return Belief(hints.labelled.argmax(axis=1), hints.labelled, turn=turn if upright else None)
-    member = Member(-1 if note is None else owner_of(name), shape, hints)
-    if turn is not None:
-        found = answer(known.question(member, turn))
-    else:
+    member = Member(-1 if note is None else owner_of(name), shape, hints, memory_of(shape))
+    if turn is None:
         ((turn, found),) = settle(align(known, [member]), lambda asked: map(answer, asked))
+    else:
+        found = None
+    question = known.question(member, turn)
+
+    def without_seeds() -> Answer:
+        bare = replace(hints, seeded=np.zeros_like(hints.seeded))
+        key = memory_of(model), member.owner, turn.tobytes(), bare.key
+        return member.memory.once("unseeded", key, lambda: answer(replace(question, hints=bare)))
+
+    if hints.seeded.any():
+        found = heeding(question, found or answer(question))
+    found = found or without_seeds()
     # Who seeds every part of a shape says that it belongs.
     vouched = hints.parts.sum() >= max(len(model.parts) - 1, 2)
-    question = known.question(member, turn)
-    found = heeding(question, found)
-    found = found if vouched else sparing(question, found)
+    if hints.seeded.any() and not vouched and (known.bank.owners != member.owner).any():
+        found = sparing(hints, found, without_seeds())
     labels = (found.chances + hints.seeded).argmax(axis=1)
     outliers = unpack(Outliers, model.arrays, "outliers")
     oddness = 0 if vouched else outliers.oddness(shape, member.owner)

@@ -11,7 +11,18 @@ import numpy as np
 
 from ..layers import Array, Layers
 from .cues import Cues
-from .routes import KEY, TINY, Routes, embed, find_routes, kinds_of_look, likeness_of, looks_of
+from .memory import Memory
+from .routes import (
+    KEY,
+    TINY,
+    Routes,
+    embed,
+    find_routes,
+    kinds_of_look,
+    likeness_of,
+    looks_of,
+    with_twins,
+)
 from .table import among
 
 _HEADS = 4  # fitted metrics
@@ -28,12 +39,18 @@ class Scores:
     background: Array  # the log odds that the seeds leave a background
 
 
-def score(net: Layers, cues: Cues) -> Scores:
+def score(net: Layers, cues: Cues, memory: Memory | None = None) -> Scores:
+    """A shape's `memory` serves only as long as the weights stay."""
     xp, count = net.xp, len(cues.own.shares)
     shares, sources, votes = map(net.array, (cues.own.shares, cues.sources, cues.votes))
     forms = embed(net, cues.rows, cues.vision)
     matches, looks = _match(net, cues, forms)
-    routes, patches = find_routes(net, cues.own, cues.uprights, forms[:count], looks[:count])
+    routes, patches = (memory or Memory()).once(
+        "routes",
+        (net, cues.uprights.tobytes()),
+        lambda: find_routes(net, cues.own, cues.uprights, forms[:count]),
+    )
+    routes = with_twins(net, routes, cues.own, patches, looks[:count])
 
     mirrored = cues.sources + cues.own.mirrors[0] @ cues.sources
     starts = net.array(np.hstack([cues.sources, mirrored]))
@@ -108,13 +125,16 @@ def _match(net: Layers, cues: Cues, forms: Array) -> tuple[Array, Array]:
     targets = mass / (mass.sum(1)[:, None] + TINY)
     fitted = net.times(by_table[:count], net.solve(by_table[count:] + xp.diag(noise), targets))
 
-    likeness = [likeness_of(net, keys[:, :count], keys[:, count:]), by_table[None, :count]]
     votes = votes.reshape(references, -1)
+
+    def by_likeness(likeness: Array) -> Array:
+        """Each patch looks for its like among the references, and each reference on the shape."""
+        landing = votes / ((shares @ likeness)[:, None] + TINY)
+        return net.times(likeness, net.join(votes, landing)).reshape(count, 2, 4, parts)
+
+    heads = xp.stack([by_likeness(likeness_of(net, own[:count], own[count:])) for own in keys])
     found = []
-    for each in likeness:
-        # Each patch looks for its like among the references, and each reference on the shape.
-        landing = votes / ((shares[None] @ each)[:, 0, :, None] + TINY)
-        both = net.times(each, net.join(votes, landing)).reshape(len(each), count, 2, 4, parts)
+    for both in (heads, by_likeness(by_table[:count])[None]):
         density, landed = both[:, :, 0] + TINY, both[:, :, 1]
         found += [
             xp.log(density) / 12 + 1,

@@ -4,7 +4,7 @@ The functions here yield lists of questions and are sent the answers. So the add
 in threads, and a fit can answer them with gradients, many collections side by side.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -13,9 +13,11 @@ import numpy as np
 from ..arrays import rows_to_one
 from ..features.shape import Shape
 from .bank import Bank
-from .cues import Question
+from .cues import Question, paths
 from .hints import Hints
+from .memory import Memory
 from .pose import UNTURNED, Template, make_template, mirror_agreement, uprightness
+from .shape_cues import shape_cues
 from .table import table_rows
 
 KEPT_ROWS = 3000  # in a model, whatever the size of the collection
@@ -43,13 +45,15 @@ class Member:
     owner: int
     shape: Shape
     hints: Hints
-    _rows: dict[bytes, np.ndarray] = field(default_factory=dict)  # by turn
+    memory: Memory = field(default_factory=Memory)
+
+    @property
+    def key(self) -> tuple:
+        return self.owner, self.memory, self.hints.key
 
     def rows(self, turn: np.ndarray | None, axes: np.ndarray) -> np.ndarray:
-        key = b"" if turn is None else turn.tobytes()
-        if key not in self._rows:
-            self._rows[key] = table_rows(self.shape, turn, axes)
-        return self._rows[key]
+        key = turn is None or turn.tobytes(), axes.tobytes()
+        return self.memory.once("rows", key, lambda: table_rows(self.shape, turn, axes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,26 +71,48 @@ class Knowledge:
         return Question(member.owner, member.shape, member.hints, rows, self.bank, *facts)
 
 
+Placed = tuple[np.ndarray, Answer | None]  # a shape's turn, and its result if it was scored
+
+
 def study(
     members: list[Member], background: int | None, undecided: bool, axes: np.ndarray
 ) -> Asking[tuple[Knowledge, dict[int, np.ndarray]]]:
-    """Learn from a collection. Also gives each shape's turn."""
+    """Learn from a collection. Also gives each shape's turn.
+
+    The guides hear only of each other, and the other shapes only of the guides. So a seed on one
+    of those leaves all but that shape as they were, until the last step.
+    """
     say = _says(members, background)
     guides = _guides(members, say)
+    memory, shapes = guides[0].memory, [member.memory for member in members]
+    key = shapes, [(g.key, say[g.owner]) for g in guides], background, undecided, axes.tobytes()
+    if (lesson := memory.recall("guides", key)) is None:
+        lesson = yield from _study_guides(members, guides, say, background, undecided, axes)
+        memory.keep("guides", key, lesson)
+    known, placed = lesson
+    placed = placed | (yield from _place(known, [m for m in members if m not in guides], say))
+    bank = _banked(members, placed, say, axes)
+    return replace(known, bank=bank), {owner: turn for owner, (turn, _) in placed.items()}
+
+
+def _study_guides(
+    members: list[Member],
+    guides: list[Member],
+    say: dict[int, float],
+    background: int | None,
+    undecided: bool,
+    axes: np.ndarray,
+) -> Asking[tuple[Knowledge, dict[int, Placed]]]:
     shapes = [member.shape for member in members]
     standing = uprightness(shapes)
     upright = max(float(standing.mean()), 0.85 * mirror_agreement(shapes) ** 3)
     upright *= upright >= _UPRIGHT
-    turns: dict[int, np.ndarray] = {m.owner: UNTURNED for m in members if upright}
-    answers = {m.owner: _as_labelled(m.hints) for m in members if m.hints.complete}
+    turns: dict[int, np.ndarray] = {m.owner: UNTURNED for m in guides if upright}
+    answers = {m.owner: _as_labelled(m.hints) for m in guides if m.hints.complete}
 
-    def banked(everyone: bool) -> Bank:
-        rows = [
-            _rows_of(m, m.rows(turns.get(m.owner), axes), answers.get(m.owner), say[m.owner])
-            for m in members
-            if (m.owner in answers or m.hints.parts.any()) and (everyone or m.owner in turns)
-        ]
-        return Bank.joined(rows).sample(KEPT_ROWS)
+    def knowledge(template: Template) -> Knowledge:
+        placed = {m.owner: (turns.get(m.owner), answers.get(m.owner)) for m in guides}
+        return Knowledge(_banked(guides, placed, say, axes), template, axes, background)
 
     def ask(known: Knowledge, undecided: bool) -> Asking[None]:
         seeded = [guide for guide in guides if not guide.hints.complete]
@@ -94,9 +120,7 @@ def study(
         found = yield [replace(question, undecided=undecided) for question in asked]
         answers.update((guide.owner, answer) for guide, answer in zip(seeded, found, strict=True))
 
-    yield from ask(
-        Knowledge(banked(True), Template(np.zeros(0), upright), axes, background), undecided
-    )
+    yield from ask(knowledge(Template(np.zeros(0), upright)), undecided)
     if undecided:
         odds = [answers[guide.owner].background for guide in guides]
         if np.average(odds, weights=[say[guide.owner] ** 2 + 1e-6 for guide in guides]) < 0:
@@ -110,13 +134,39 @@ def study(
     template = make_template([guide.shape for guide in guides], parts, standing[order], upright)
     for guide, chances in zip(guides, parts, strict=True):
         turns[guide.owner] = template.turn(guide.shape, chances)[0]
-    yield from ask(Knowledge(banked(False), template, axes, background), False)
+    yield from ask(knowledge(template), False)
+    return knowledge(template), {owner: (turns[owner], answers[owner]) for owner in turns}
 
-    others = [member for member in members if member not in guides]
-    found = yield from align(Knowledge(banked(False), template, axes, background), others)
-    for member, (turn, answer) in zip(others, found, strict=True):
-        turns[member.owner], answers[member.owner] = turn, answer
-    return Knowledge(banked(True), template, axes, background), turns
+
+def _place(
+    known: Knowledge, members: list[Member], say: dict[int, float]
+) -> Asking[dict[int, Placed]]:
+    """Of many well seeded shapes only a few are scored: the seeds of the rest tell their turn."""
+    spared = [member for member in members if say[member.owner] > _SEEDS_SAY / 2][_GUIDES:]
+    keys = {member: (known, member.key, member in spared) for member in members}
+    placed = {member: member.memory.recall("placed", key) for member, key in keys.items()}
+    for member in (member for member in spared if placed[member] is None):
+        cues, given = shape_cues(member.shape), member.hints.given
+        nearest = paths(cues.links, cues.lengths[1], given).argmin(axis=1)
+        turn = known.template.turn(member.shape, np.eye(given.shape[1])[nearest])[0]
+        if turn is UNTURNED or not known.template.upright:
+            placed[member] = turn, None
+    rest = [member for member in members if placed[member] is None]
+    placed.update(zip(rest, (yield from align(known, rest)), strict=True))
+    return {m.owner: m.memory.keep("placed", keys[m], placed[m]) for m in members}
+
+
+def _banked(
+    members: list[Member],
+    placed: Mapping[int, tuple[np.ndarray | None, Answer | None]],
+    say: dict[int, float],
+    axes: np.ndarray,
+) -> Bank:
+    banks = []
+    for member in members:
+        turn, answer = placed[member.owner]
+        banks.append(_rows_of(member, member.rows(turn, axes), answer, say[member.owner]))
+    return Bank.drawn_from(banks, KEPT_ROWS)
 
 
 def align(known: Knowledge, members: list[Member]) -> Asking[list[tuple[np.ndarray, Answer]]]:
@@ -166,7 +216,7 @@ def _says(members: list[Member], background: int | None) -> dict[int, float]:
 
 def _guides(members: list[Member], say: dict[int, float]) -> list[Member]:
     """The best annotated shapes, and any more that it takes to show every part."""
-    ranked = sorted(members, key=lambda m: (-say[m.owner], -m.hints.seeded.sum()))
+    ranked = sorted(members, key=lambda member: -say[member.owner])
     guides: list[Member] = []
     shown = np.zeros_like(ranked[0].hints.parts)
     for member in ranked:

@@ -34,11 +34,11 @@ def looks_of(rows: np.ndarray, standard: np.ndarray, prior: np.ndarray, vision: 
 
 
 def likeness_of(net: Layers, keys: Array, others: Array) -> Array:
-    """From 1 for equal rows down to 0; between all rows (…, n, d) and (…, m, d)."""
+    """From 1 for equal rows down to 0; between all rows (n, d) and (m, d)."""
     one = net.array(np.ones(1))
     left = net.join(keys, (keys * keys).sum(-1)[..., None] + 1, one)
     right = net.join(-2 * others, one, (others * others).sum(-1)[..., None])
-    return net.falloff(net.times(left, net.xp.swapaxes(right, -1, -2)))
+    return net.falloff(net.times(left, right.T))
 
 
 def kinds_of_look(looks: Array) -> np.ndarray:
@@ -62,9 +62,9 @@ class Routes:
 
 
 def find_routes(
-    net: Layers, cues: ShapeCues, uprights: np.ndarray, forms: Array, looks: Array
+    net: Layers, cues: ShapeCues, uprights: np.ndarray, forms: Array
 ) -> tuple[Routes, Array]:
-    """The routes, and each patch's state (P, PATCH) once it has heard its surroundings."""
+    """The routes along the surface, and each patch's state (P, PATCH) after hearing them."""
     xp, shares, count = net.xp, net.array(cues.shares), len(cues.shares)
     patches = net.join(
         forms, forms - shares @ forms, 2 * net.array(np.c_[cues.of_patches, uprights])
@@ -101,17 +101,22 @@ def find_routes(
         patches + net.mlp("context", net.join(patches, *heard), 96, PATCH, 0.5)
     )
 
-    scales = xp.exp(net.weight("twin.scales", lambda: np.log([0.3, 0.1, 0.3])))
-    keys = net.join(
-        0.15 * net.dense("twin", patches, KEY),
-        looks * scales[kinds_of_look(looks)],
-    )
+    widths = [1] * len(means) + [len(cues.mirrors), len(cues.groups)]
+    return Routes(diffusions, [*means, mirror, pooled], widths), patches
+
+
+def with_twins(
+    net: Layers, routes: Routes, cues: ShapeCues, patches: Array, looks: Array
+) -> Routes:
+    """And one more route, between patches that are alike wherever they lie."""
+    scales = net.xp.exp(net.weight("twin.scales", lambda: np.log([0.3, 0.1, 0.3])))
+    keys = net.join(0.15 * net.dense("twin", patches, KEY), looks * scales[kinds_of_look(looks)])
     alike = likeness_of(net, keys, keys)
     roots = net.array(np.sqrt(cues.shares)[:, None])
     totals = alike @ roots + TINY
-    means.append(lambda values: net.times(alike, values * roots) / totals)
-    widths = [1] * len(means) + [len(cues.mirrors), len(cues.groups)]
-    return Routes(diffusions, [*means, mirror, pooled], widths), patches
+    *along, mirror, pooled = routes.means
+    means = [*along, lambda values: net.times(alike, values * roots) / totals, mirror, pooled]
+    return Routes(routes.diffusions, means, [1, *routes.widths])
 
 
 def _after(diffuse: Operator, leak: Array) -> Operator:

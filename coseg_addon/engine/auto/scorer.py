@@ -10,6 +10,7 @@ from scipy.special import expit
 from ..arrays import softmax
 from ..layers import fitted
 from .cues import Cues, Question, gather_cues
+from .memory import memory_of
 from .network import Scores, score
 from .rounds import Answer, Asking, Found, obeying
 
@@ -19,7 +20,7 @@ _UNCLAIMED_ODDS = 6.0  # in nats, for the whole surface
 
 def answer(question: Question) -> Answer:
     cues = gather_cues(question)
-    found = answer_of(question, cues, score(fitted(WEIGHTS), cues))
+    found = answer_of(question, cues, score(fitted(WEIGHTS), cues, memory_of(question.shape)))
     # The scorer's estimate falls on any unfamiliar shape, and its chances hardly ever do.
     found = replace(found, confidence=0.6 * found.confidence + 0.4 * found.chances.max(axis=1))
     if not question.undecided:

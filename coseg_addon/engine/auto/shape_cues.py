@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +9,7 @@ from scipy import sparse
 from ..arrays import dot, unit
 from ..features.border_odds import border_odds
 from ..features.shape import Shape
+from .memory import memory_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +43,8 @@ class ShapeCues:
         )
 
 
-_known: WeakKeyDictionary[Shape, ShapeCues] = WeakKeyDictionary()
-
-
 def shape_cues(shape: Shape) -> ShapeCues:
-    if shape not in _known:
-        _known[shape] = _gather(shape)
-    return _known[shape]
+    return memory_of(shape).once("cues", None, lambda: _gather(shape))
 
 
 def _gather(shape: Shape) -> ShapeCues:

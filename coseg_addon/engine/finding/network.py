@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..auto.cues import UPRIGHTS, standardised
-from ..auto.routes import embed, find_routes, looks_of
+from ..auto.routes import embed, find_routes, looks_of, with_twins
 from ..auto.shape_cues import shape_cues
 from ..auto.table import NO_VISION, table_rows
 from ..features.shape import Shape
@@ -24,7 +24,8 @@ def place_patches(net: Layers, shape: Shape) -> Array:
     cues, rows = shape_cues(shape), table_rows(shape, None, NO_VISION)
     count, forms = len(rows), embed(net, rows, False)
     looks = net.array(looks_of(rows, *standardised(rows, False), False))
-    routes, patches = find_routes(net, cues, np.zeros((count, len(UPRIGHTS))), forms, looks)
+    routes, patches = find_routes(net, cues, np.zeros((count, len(UPRIGHTS))), forms)
+    routes = with_twins(net, routes, cues, patches, looks)
     state = net.dense("state", net.join(patches, forms), _STATE)
     for number in range(_ROUNDS):
         normal = net.normalised(state)

@@ -27,6 +27,7 @@ PLAIN_PATCHES = 420  # spread evenly; details add up to `_DETAIL_SHARE` more in 
 TEXTURED_PATCHES = 700
 _DETAIL_SHARE = 0.3
 _DETAIL_ROUNDS = 2
+_FAR = 1e4  # the distance of what no growth has reached
 _ASIDE = np.array([7e-4, 4e-4, 2e-4])  # so that no two cells are equally near a middle
 _DENSE = 120_000  # cells; from here on, patches grow over grains
 
@@ -87,11 +88,12 @@ def _grow_from_starts(cells: Cells, textured: bool) -> np.ndarray:
     spacing = float(np.sqrt(cells.areas.sum(dtype=float) / count))
     costs = _growth_costs(cells, spacing, textured)
     starts = _even_starts(cells, spacing, count)
+    distances, origin = _grow(costs, starts)
     for _ in range(_DETAIL_ROUNDS):
-        distances, owner = _grow(costs, starts)
-        starts = np.union1d(starts, _detail_starts(cells, distances / spacing, owner, count))
-    owner = _grow(costs, starts)[1]
-
+        fresh = _detail_starts(cells, distances / spacing, origin, count)
+        starts = np.union1d(starts, fresh)
+        _grow_more(costs, fresh, distances, origin)
+    owner = np.where(origin < 0, -1, np.searchsorted(starts, origin))
     stranded = owner < 0
     if stranded.any():
         from scipy.spatial import cKDTree
@@ -212,9 +214,38 @@ def _middle_cells(groups: np.ndarray, centres: np.ndarray, areas: np.ndarray) ->
 
 
 def _grow(costs: sparse.csr_matrix, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's distance from the nearest start, and that start's number (-1: out of reach)."""
-    distances, _, origin = dijkstra(costs, indices=starts, min_only=True, return_predecessors=True)
-    return distances, np.where(origin < 0, -1, np.searchsorted(starts, origin))
+    """Each cell's distance from the nearest start, and that start (negative: out of reach)."""
+    return dijkstra(costs, indices=starts, min_only=True, return_predecessors=True)[::2]
+
+
+def _grow_more(
+    costs: sparse.csr_matrix, starts: np.ndarray, distances: np.ndarray, origin: np.ndarray
+) -> None:
+    """Update both for more starts, by a search that ends where these are no longer nearer."""
+    if not len(starts):
+        return
+    far = np.minimum(distances, _FAR)
+    source = np.repeat(np.arange(len(far)), np.diff(costs.indptr))
+    losses = np.maximum(costs.data + far[source] - far[costs.indices], 0) + 1e-12
+    # One more node leads to the starts, as far from each as that saves less than the best.
+    most = far[starts].max()
+    entries = (
+        np.r_[losses, most - far[starts] + 1e-12],
+        np.r_[costs.indices, starts].astype(np.int32),
+        np.r_[costs.indptr, costs.nnz + len(starts)].astype(np.int32),
+    )
+    lost, before = dijkstra(
+        sparse.csr_matrix(entries, (len(far) + 1,) * 2),
+        indices=len(far),
+        return_predecessors=True,
+        limit=most,
+    )
+    taken = np.flatnonzero(lost[:-1] < most)
+    distances[taken] = far[taken] - (most - lost[taken])
+    before[starts[before[starts] == len(far)]] = starts[before[starts] == len(far)]
+    while (before[before[taken]] != before[taken]).any():
+        before[taken] = before[before[taken]]
+    origin[taken] = before[taken]
 
 
 def _detail_starts(

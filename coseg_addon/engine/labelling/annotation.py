@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 from ...errors import CosegError
+from ..arrays import norm
 from ..geometry.mesh import Mesh
+from ..geometry.raster import bounds
 
 UNKNOWN = -1
 FARTHEST_SEED = 0.05  # from the surface, as a share of the bounding box's diagonal
@@ -35,12 +37,12 @@ class Seed:
     @classmethod
     def at_points(cls, mesh: Mesh, part: str, points: np.ndarray | list) -> Self:
         """A seed on the surface nearest to each point, (3,) or (n, 3)."""
-        corners = mesh.vertices[mesh.triangles].astype(float)
-        low, high = corners.min(axis=1), corners.max(axis=1)
-        diagonal = np.linalg.norm(high.max(axis=0) - low.min(axis=0))
+        corners = mesh.vertices.astype(float).take(mesh.triangles, axis=0)
+        low, high = bounds(corners)
+        diagonal = np.linalg.norm([np.ptp(corners[..., axis]) for axis in range(3)])
         triangles, weights = [], []
         for point in np.reshape(points, (-1, 3)).astype(float):
-            box_gap = np.linalg.norm(point - np.clip(point, low, high), axis=1)
+            box_gap = norm(point - np.clip(point, low, high))
             upper_bound = _nearest_spots(corners[[box_gap.argmin()]], point)[1][0]
             near = np.flatnonzero(box_gap <= upper_bound + 1e-9 * diagonal)
             if len(near):

@@ -1,6 +1,7 @@
 """A shape's base colour in the cheapest form that is right: per triangle, or as a texture."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _SHORTEST_SIDE = 256
 _USUAL_SIDE = 1024
 _DENSE = 300_000  # triangles; from here on they are as fine as a temporary atlas
 _LARGEST_DENSE_TRIANGLE = 1e-4  # share of the surface
+_BLOCK = 4  # texels along a side, of those that share a colour far from any border
 _MISSING_TILE = (255, 0, 255)  # how Cycles shows a UDIM tile that does not exist
 
 
@@ -142,11 +144,8 @@ def _shade_with_cycles(appearance: Appearance, layout: Layout, colour: np.ndarra
 
 
 def continue_past_borders(colour: np.ndarray, known: np.ndarray, layout: Layout) -> np.ndarray:
-    """Other texels take the nearest known one's colour, but never that of a neighbouring chart."""
-    from scipy.ndimage import distance_transform_edt
-
-    rows, columns = distance_transform_edt(~known, return_distances=False, return_indices=True)
-    nearest = (rows * known.shape[1] + columns).ravel()
+    """Other texels take a near known one's colour, but never that of a neighbouring chart."""
+    nearest = _near_known(known)
     filled = colour.reshape(-1, 3).take(nearest, axis=0)
     if layout.atlas is not None:
         chart, known = layout.atlas.chart_map().ravel(), known.ravel()
@@ -154,3 +153,21 @@ def continue_past_borders(colour: np.ndarray, known: np.ndarray, layout: Layout)
         strayed = np.flatnonzero((chart[nearest] != chart) & (chart >= 0))
         filled[strayed] = np.rint(means)[chart[strayed]]
     return filled.reshape(colour.shape)
+
+
+def _near_known(known: np.ndarray) -> np.ndarray:
+    """The flat index of a known texel: the nearest beside a border, and roughly so farther out."""
+    from scipy.ndimage import distance_transform_edt
+
+    height, width = known.shape
+    own = np.where(known, np.arange(known.size, dtype=np.int32).reshape(known.shape), -1)
+    blocks = np.pad(own, ((0, -height % _BLOCK), (0, -width % _BLOCK)), constant_values=-1)
+    for _ in "xy":
+        blocks = reduce(np.maximum, (blocks[step::_BLOCK] for step in range(_BLOCK))).T
+    rows, columns = distance_transform_edt(blocks < 0, return_distances=False, return_indices=True)
+    near = blocks[rows, columns].repeat(_BLOCK, 0)[:height].repeat(_BLOCK, 1)[:, :width]
+    around = np.pad(own, 1, constant_values=-1)
+    for down, right in sorted(np.ndindex(3, 3), key=lambda step: step.count(1)):  # nearest last
+        beside = around[down : down + height, right : right + width]
+        np.copyto(near, beside, where=beside >= 0)
+    return near.ravel()

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-import bmesh
 import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ...engine.geometry.mesh import Mesh
 from ..attributes import (
+    append_meshes,
     corner_faces,
     corner_vertices,
     positions,
@@ -80,14 +80,7 @@ def flatten(
             mesh.flip_normals()
         meshes.append(mesh)
     whole = meshes[0]
-    if len(meshes) > 1:
-        joined = bmesh.new()
-        try:
-            for mesh in meshes:
-                joined.from_mesh(mesh)
-            joined.to_mesh(whole)
-        finally:
-            joined.free()
+    append_meshes(whole, meshes[1:])
     origins = read_on_faces(whole, FORMER_FACE)
     remove_attribute(whole, FORMER_FACE)
     return Flattened(whole, take_parts(whole), origins)

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..attributes import (
+    append_meshes,
     corner_vertices,
     face_centres,
     positions,
@@ -162,16 +163,7 @@ def _joined(pieces: list[Piece]) -> bpy.types.Mesh:
     """With the pieces' materials, UVs and attributes; the first gives names to vertex groups."""
     mesh = pieces[0].mesh.copy()
     mesh.name = f"{pieces[0].owner.name} (Coseg)"
-    if len(pieces) > 1:
-        import bmesh  # it exists only once bpy is loaded
-
-        joined = bmesh.new()
-        try:
-            for piece in pieces:
-                joined.from_mesh(piece.mesh)
-            joined.to_mesh(mesh)
-        finally:
-            joined.free()
+    append_meshes(mesh, [piece.mesh for piece in pieces[1:]])
     materials, slots = number_materials(pieces)
     set_materials(mesh, materials if any(materials) else [], slots)
     write_attribute(mesh, "position", "FLOAT_VECTOR", "POINT", _local_vertices(pieces))
