@@ -116,3 +116,13 @@ def test_instances_can_be_joined_and_split(car):
     assert [edit("SPLIT", axle & (x > 0)), edit("JOIN", axle)] == [5, 4]
     bpy.ops.coseg.separate(instances=True)
     assert len(bpy.data.objects["Cart.wheel.front"].data.polygons) == axle.sum()
+
+
+def test_closed_parts_keep_the_instances_that_the_user_joined(car):
+    in_front = np.array([face.center.y < 0 for face in car.data.polygons])
+    axle = (read_attribute(car.data, "coseg_part") == WHEEL) & in_front
+    write_attribute(car.data, ".select_poly", "BOOLEAN", "FACE", axle)
+    bpy.ops.coseg.edit_instances(edit="JOIN")
+    bpy.ops.coseg.separate(instances=True, closed=True)
+    wheels = {obj.name for obj in bpy.context.scene.objects if "wheel" in obj.name}
+    assert wheels == {"Cart.wheel.front", "Cart.wheel.L", "Cart.wheel.R"}

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 
-from ..arrays import components, graph, group_argmax, norm
+from ..arrays import components, graph, group_argmax, norm, tally
 from .layout import Layout
 
 _CRUMB = 0.03  # of the part's largest island
@@ -20,6 +20,18 @@ def find_instances(layout: Layout, labels: np.ndarray, frame: np.ndarray) -> np.
     islands, apart = _split_limbs(layout, labels, islands, across)
     owner = _gather(layout, labels, islands, apart)
     return np.unique(labels.astype(np.int64) * len(owner) + owner[islands], return_inverse=True)[1]
+
+
+def refitted(layout: Layout, labels: np.ndarray, instances: np.ndarray) -> np.ndarray:
+    """After borders have moved: a face of another part than its instance joins the nearest."""
+    instances = np.unique(instances, return_inverse=True)[1]
+    size = instances.max() + 1, labels.max() + 1
+    fits = tally(instances, labels, layout.areas, size).argmax(axis=1)[instances] == labels
+    centres = layout.graph.centres
+    for part in np.intersect1d(labels[~fits], labels[fits]):
+        strays, own = (np.flatnonzero((labels == part) & own) for own in (~fits, fits))
+        instances[strays] = instances[own[cKDTree(centres[own]).query(centres[strays])[1]]]
+    return instances
 
 
 def _split_limbs(

@@ -11,6 +11,7 @@ from ..labelling.editing import FaceGraph
 from ..settings import FRONTS
 
 _POINTS = 12_000
+_MOST_ROOTS = 24
 
 
 class Layout:
@@ -41,7 +42,7 @@ class Layout:
         return yaw @ (self._frame_by_parts(labels) if turn is None else turn)
 
     def _frame_by_parts(self, labels: np.ndarray) -> np.ndarray:
-        """Along the trunk, across the parts that come in several, and with those below.
+        """Across the mirror plane, along the trunk, and with the parts that come in several below.
 
         It follows from the parts alone, so shapes of one kind agree however they lie.
         """
@@ -49,16 +50,43 @@ class Layout:
         sizes = np.bincount(islands, self.areas)
         part = labels[group_argmax(islands, self.areas, islands.max() + 1)]
         largest = np.maximum(group_argmax(part, sizes, labels.max() + 1), 0)
-        several = (sizes[largest] < 0.7 * np.bincount(labels, self.areas))[labels[self.faces]]
+        is_limb = (sizes[largest] < 0.7 * np.bincount(labels, self.areas))[labels]
+        several = is_limb[self.faces]
         trunk = self.points[~several] if (~several).sum() > 3 else self.points
         limbs = self.points[several] if several.sum() > 3 else self.points
-        along = np.linalg.eigh(np.cov(trunk.T))[1][:, 2]
-        offsets = limbs - trunk.mean(axis=0)
-        offsets -= np.outer(offsets @ along, along)
-        up = unit(np.cross(np.linalg.eigh(offsets.T @ offsets)[1][:, 2], along))
+        across = self._mirror(trunk, labels, islands, is_limb)
+        flat = trunk - np.outer(trunk @ across, across)
+        along = np.linalg.eigh(np.cov(flat.T))[1][:, 2]
+        offsets, up = limbs - trunk.mean(axis=0), unit(np.cross(across, along))
         up *= -1 if offsets.mean(axis=0) @ up > 0 else 1
         # Small parts, such as a head and its feelers, mostly lie in front.
         shares = np.bincount(labels, self.areas) / self.size**2
         ahead = (shares > 0) / (shares + 0.1) @ (self.centres_of(labels) - self.middle) @ along
         along *= -1 if ahead > 0 else 1
         return np.array([np.cross(along, up), along, up])
+
+    def _mirror(
+        self, trunk: np.ndarray, labels: np.ndarray, islands: np.ndarray, is_limb: np.ndarray
+    ) -> np.ndarray:
+        """The normal of the plane that best mirrors the trunk's points and the limbs' roots.
+
+        Limbs may be posed anyhow, but they leave the trunk in pairs.
+        """
+        faces = self.graph.links[np.not_equal(*is_limb[self.graph.links].T)].ravel()
+        faces = faces[is_limb[faces]]
+        _, first, of_face = np.unique(islands[faces], return_index=True, return_inverse=True)
+        roots = group_mean(of_face, self.graph.centres[faces], len(first))[:_MOST_ROOTS]
+        parts = labels[faces[first]][:_MOST_ROOTS]
+        twins = np.argwhere(np.triu(parts[:, None] == parts, 1))
+        gaps = np.subtract(*roots[twins.T])
+        gaps, axes = unit(gaps[norm(gaps) > 0]), np.linalg.eigh(np.cov(trunk.T))[1].T
+        # A bent trunk mirrors itself across its bend, so an axis needs a pair along it.
+        normals = np.r_[gaps, axes[(np.abs(gaps @ axes.T) > 0.8).any(axis=0) | (not len(gaps))]]
+        clouds = [own - own.mean(axis=0) for own in (trunk, roots) if len(own)]
+        sets = [(own[:: len(own) // 200 + 1], cKDTree(own)) for own in clouds]
+
+        def misfit(normal: np.ndarray) -> float:
+            images = ((own - 2 * np.outer(own @ normal, normal), tree) for own, tree in sets)
+            return sum(tree.query(own)[0].mean() for own, tree in images)
+
+        return min(normals, key=misfit)

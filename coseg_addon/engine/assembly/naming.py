@@ -14,11 +14,18 @@ def name_instances(parts: Sequence[str], roots: np.ndarray, sides: np.ndarray) -
     names = list(parts)
     for part in dict.fromkeys(parts):
         members = np.flatnonzero([own == part for own in parts])
+        own = _paired(roots[members], sides[members]) if len(members) == 2 else sides[members]
         for side, ending in ((1, ".L"), (0, ""), (-1, ".R")) if len(members) > 1 else ():
-            row = members[sides[members] == side]
+            row = members[own == side]
             for member, word in zip(row, _words(roots[row], side), strict=True):
                 names[member] = part + word + ending
     return names
+
+
+def _paired(roots: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Two that are attached side by side are left and right, wherever they then reach."""
+    gap = roots[0] - roots[1]
+    return np.sign(gap[0]) * np.array([1, -1]) if abs(gap[0]) > np.abs(gap[1:]).max() else sides
 
 
 def _words(places: np.ndarray, side: int) -> list[str]:

@@ -137,7 +137,8 @@ def _closed_cuts(
     place[:3, 3] = pieces[0].matrix[:3, 3]
     with temporary_data() as keep:
         flat = flatten(pieces, labels, np.linalg.inv(place), False, keep)
-        layout, assembly = assembly_of(flat.geometry, flat.parts, labels.parts, request)
+        given = stored_instances(pieces)  # with no cuts, the faces keep their order
+        layout, assembly = assembly_of(flat.geometry, flat.parts, labels.parts, request, given)
         meshes, notes = closed_meshes(flat.mesh, layout, assembly, request.splitting.inlay)
     done.notes += [f"{shape.name}: {note}" for note in notes]
     for mesh in meshes.values():

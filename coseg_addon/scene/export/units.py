@@ -8,6 +8,7 @@ import numpy as np
 
 from ...engine.assembly.assembly import Assembly, assemble
 from ...engine.assembly.closing import without_crumbs
+from ...engine.assembly.instances import refitted
 from ...engine.assembly.layout import Layout
 from ...engine.geometry.mesh import Mesh
 from ...errors import CosegError
@@ -42,12 +43,9 @@ def assembly_of(
     if splitting.closed:
         faces = without_crumbs(layout, faces)
     frame = layout.frame(faces, request.turn, splitting.front)
-    instances = (
-        given
-        if splitting.instances and given is not None and not splitting.closed
-        else splitting.instances
-    )
-    return layout, assemble(layout, faces, parts, frame, instances)
+    if splitting.instances and given is not None:
+        return layout, assemble(layout, faces, parts, frame, refitted(layout, faces, given))
+    return layout, assemble(layout, faces, parts, frame, splitting.instances)
 
 
 def stored_instances(pieces: list[Piece]) -> np.ndarray | None:
@@ -98,9 +96,8 @@ def edit_instances(shape: SceneShape, request: Request, edit: str) -> tuple[str,
                 selected[faces] = read_on_faces(obj.data, ".select_poly", False)[own]
             if not selected.any():
                 raise CosegError("no faces are selected. Select some in Edit Mode first.")
-            numbers[np.isin(numbers, numbers[selected]) if edit == "JOIN" else selected] = (
-                numbers.max() + 1
-            )
+            chosen = np.isin(numbers, numbers[selected]) if edit == "JOIN" else selected
+            numbers[chosen] = numbers.max() + 1 + labels.faces[chosen]
             assembly = assembly_of(mesh, labels.faces, labels.parts, request, numbers)[1]
         if not store_instances(pieces, assembly, labels.parts):
             raise CosegError(

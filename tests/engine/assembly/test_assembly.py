@@ -68,3 +68,12 @@ def test_shapes_that_lie_anyhow_get_the_same_names(seed):
     first, second = assembled(upright, turn=None), assembled(lying, turn=None)
     assert len(first.names) == 9
     assert (np.array(first.names)[first.of_face] == np.array(second.names)[second.of_face]).all()
+
+
+def test_a_limb_is_named_by_where_it_joins_however_it_is_posed():
+    raised = [limb(HORN, 0.3 * X + 0.8 * Z, 1.6 * X - 1.6 * Y + Z, 0.07)]
+    elbow = -0.6 * X - 0.6 * Y + 0.6 * Z
+    folded = [limb(HORN, -0.3 * X + 0.8 * Z, elbow, 0.07), limb(HORN, elbow, elbow + 1.6 * X, 0.07)]
+    figure = toy([limb(BODY, 0 * Z, Z, 0.35), *raised, *folded], fused=True)
+    for turn in (np.eye(3), None):
+        assert set(assembled(figure, turn=turn).names) == {"body", "horn.L", "horn.R"}
