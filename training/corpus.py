@@ -18,13 +18,22 @@ from coseg_addon.engine.geometry.cells import texel_cells
 from .generated.figures import animal, person
 from .generated.furniture import furniture
 from .generated.kind import Kind
-from .generated.machines import machine
+from .generated.machines import appliance, machine
 from .models import Labelled, collections_in, read_model
+from .printing.liveries import liveried
 from .printing.packages import package
 from .variants import cut_up, deformed, remeshed, repainted, unpainted
 
 # Each generator's number of collections, as a share of `--generated`.
-GENERATORS = {person: 0.2, animal: 0.25, machine: 0.35, furniture: 0.11, package: 0.33}
+GENERATORS = {
+    person: 0.2,
+    animal: 0.25,
+    machine: 0.35,
+    appliance: 0.16,
+    furniture: 0.11,
+    package: 0.33,
+    liveried: 0.12,
+}
 _VISION_PRINTED, _VISION_OTHER = 0.33, 0.04  # the shares of the collections with image features
 _MOST_SHAPES = 40  # of one real collection
 _COLLECTIONS_PER_KIT = 20
@@ -36,6 +45,11 @@ class Sample:
     shape: Shape  # without its mesh, cells and distances
     truth: np.ndarray  # (P, parts) the share of each patch that each part has
     motifs: np.ndarray | None = None  # (P, columns) the true values of that family
+
+    @property
+    def printed(self) -> bool:
+        """Then its first part is the bare material."""
+        return self.motifs is not None and bool(self.motifs[:, 0].mean() < 0.9)
 
 
 @dataclass(frozen=True)
@@ -52,9 +66,13 @@ class Recipe:
         return self.source.endswith(package.__name__)
 
     @property
+    def liveried(self) -> bool:
+        return self.source.endswith(liveried.__name__)
+
+    @property
     def wants_vision(self) -> bool:
         share = _VISION_PRINTED if self.printed else _VISION_OTHER
-        return self.varied and Kind(self.seed).usual("vision") < share
+        return self.varied and not self.liveried and Kind(self.seed).usual("vision") < share
 
     def file_in(self, cache: Path) -> Path:
         return cache / f"{self.source.replace('/', '-')}-{self.seed}.pickle"

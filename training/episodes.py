@@ -22,7 +22,8 @@ _MISREADING = 2.6  # the largest deviation of the errors in motifs, in nats
 _WHIMS = 0.25  # of the episodes that have a shape without annotation
 _SEEDED_BACKGROUND = 0.2  # of the episodes that leave one
 _LIVERIES = 0.2, 0.6  # of the unprinted collections without a texture, and with one
-_BACKGROUND, _PRINTED_BACKGROUND = 0.36, 0.85  # the shares of the episodes that leave one
+# The shares of the episodes that leave one: with one click a part, with more, and on print.
+_BACKGROUND, _THOROUGH_BACKGROUND, _PRINTED_BACKGROUND = 0.27, 0.45, 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +43,11 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
     lone = task == "alone" or (task == "partial" and random.random() < 0.6)
     count = 1 if lone else random.choice([2, 3, 3, 3, 4, 5])
     samples = [samples[i] for i in random.permutation(len(samples))[:count]]
-    printed = samples[0].motifs is not None and samples[0].motifs[:, 0].mean() < 0.9
-    chance = _PRINTED_BACKGROUND if printed else _BACKGROUND
+    thorough = random.random() < {"several": 0.8, "alone": 0.3}.get(task, 0.08)
+    printed = samples[0].printed
+    chance = _PRINTED_BACKGROUND if printed else _THOROUGH_BACKGROUND if thorough else _BACKGROUND
     truths = wanted_parts(samples, task != "examples" and random.random() < chance, random)
-    hints = _annotate(task, samples, truths, random)
+    hints = _annotate(task, thorough, samples, truths, random)
     # A part that nobody named is as good as background.
     named = np.any([own.parts for own in hints], axis=0)
     last, leaves = len(named) - 1, any(truth[:, -1].any() for truth in truths)
@@ -122,10 +124,13 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
 
 
 def _annotate(
-    task: str, samples: list[Sample], truths: list[np.ndarray], random: np.random.Generator
+    task: str,
+    thorough: bool,
+    samples: list[Sample],
+    truths: list[np.ndarray],
+    random: np.random.Generator,
 ) -> list[Hints]:
     count = len(samples)
-    thorough = random.random() < {"several": 0.8, "alone": 0.3}.get(task, 0.08)
     annotated = (
         count if task == "several" and random.random() < 0.6 else random.integers(1, max(count, 2))
     )

@@ -1,4 +1,4 @@
-"""Fit the network that reads motifs, on views of generated print."""
+"""Fit what reads motifs, from views and from image features, on generated print."""
 
 import pickle
 from collections.abc import Iterator
@@ -13,8 +13,10 @@ from torch.nn import functional
 from coseg_addon.engine.features.fields import MOTIFS
 from coseg_addon.engine.features.motifs import read
 from coseg_addon.engine.features.views import BLOCK, flat_views
+from coseg_addon.engine.features.vision import probe
 from coseg_addon.engine.geometry.surface import clean_surface
 
+from .corpus import Sample
 from .descent import descend
 from .generated.figures import animal, person
 from .generated.kind import Kind
@@ -24,6 +26,7 @@ from .printing.packages import package
 from .variants import repainted
 
 _CROP, _CROPS = 64, 6  # blocks along a side; crops for each step in each process
+_PROBE_STEPS, _PROBE_PATCHES = 1500, 512
 _WORTH = torch.tensor([0.6, 0.8, 0.8, 1, 1.5, 1.5, 2.5])  # of a block of each motif
 Picture = tuple[np.ndarray, np.ndarray, np.ndarray]  # a view's pixels, facing, and (R, C, 2) truth
 
@@ -52,6 +55,30 @@ def fit_reader(shapes: int, steps: int, seed: int, jobs: int, cache: Path, out: 
             yield net.slope(loss), {"loss": loss.item()}
 
     descend(net, slopes, steps, 4e-3, seed, jobs, out)
+
+
+def fit_probe(collections: list[list[Sample]], seed: int, out: Path) -> None:
+    """The layer that reads motifs from image features, on the printed shapes that have those."""
+    pairs = [
+        (own.shape.features["vision"], own.motifs)
+        for samples in collections
+        for own in samples
+        if own.printed and "vision" in own.shape.features
+    ]
+    features, truth = (np.vstack(column) for column in zip(*pairs, strict=True))
+    net = FittedLayers({}, seed)
+
+    def slopes(random: np.random.Generator) -> Iterator[tuple[torch.Tensor, dict[str, float]]]:
+        while True:
+            chosen = random.integers(len(truth), size=_PROBE_PATCHES)
+            logits, true = probe(net, features[chosen]), torch.from_numpy(truth[chosen])
+            which = functional.cross_entropy(logits[:, :-1], true[:, :-1], _WORTH)
+            loss = which + functional.binary_cross_entropy_with_logits(
+                logits[:, -1], true[:, -1].clamp(0), (true[:, -1] >= 0).float()
+            )
+            yield net.slope(loss), {"loss": loss.item()}
+
+    descend(net, slopes, _PROBE_STEPS, 4e-3, seed, 1, out)
 
 
 def _pictures(seed: int) -> list[Picture]:

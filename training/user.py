@@ -8,7 +8,7 @@ from coseg_addon.engine.geometry.patches import Patches
 
 from .corpus import Sample
 
-_MOST_PARTS = 9
+MOST_PARTS = 9
 _MOST_SEEDS = 8  # for one part on one shape
 
 
@@ -26,20 +26,23 @@ def wanted_parts(
     into = np.where(np.max([t.max(axis=0) for t in truths], axis=0) > 0.3, range(len(borders)), -1)
     into[into < 0] = np.argmax(areas)
     merges = random.geometric(0.8) - 1
-    while (count := len(parts := np.unique(into))) > _MOST_PARTS or (merges > 0 and count > 2):
+    while (count := len(parts := np.unique(into))) > MOST_PARTS or (merges > 0 and count > 2):
         # A small part is not named, and goes with its neighbour.
         part = random.choice(parts, p=rows_to_one(np.bincount(into, areas)[parts] ** -0.5))
         touching = np.bincount(into, borders[into == part].sum(axis=0) + 1e-9)
         touching[part] = -1
         into[into == part], merges = touching.argmax(), merges - 1
+    # The rest is drawn alike whether it gets a click or not, so its looks give nothing away.
+    rest = random.random(count) < random.choice([0, 0, 0.5])
     sizes = np.bincount(into, areas)[parts]
-    unnamed = np.zeros(count, bool)
-    if leaves_background and count > 1:
-        unnamed = random.random(count) < random.choice([0, 0, 0.5])
-        unnamed[np.argmax(sizes * random.uniform(0.7, 1, count))] = True
-        unnamed[np.argmin(sizes * random.random(count))] &= not unnamed.all()
+    is_bare = samples[0].printed and parts[0] == 0 and sizes[0] > 0.1 * sizes.sum()
+    rest[0 if is_bare else np.argmax(sizes * random.uniform(0.7, 1, count))] = True
+    rest[np.argmin(sizes * random.random(count))] &= not rest.all()
     merged = into[:, None] == parts
-    truths = [t @ np.c_[merged[:, ~unnamed], merged[:, unnamed].any(axis=1)] for t in truths]
+    merged = np.c_[merged[:, ~rest], merged[:, rest].any(axis=1)]
+    if not leaves_background or count == 1:
+        merged = np.c_[merged, np.zeros(len(merged), bool)]
+    truths = [truth @ merged for truth in truths]
     return _with_sides(samples, truths, random) if random.random() < 0.08 else truths
 
 

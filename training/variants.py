@@ -40,12 +40,17 @@ def cut_up(kind: Kind, model: Labelled) -> Labelled:
     groups = model.labels * kind.has("seams follow", 0.5) * 100
     if kind.has("seams cross", 0.6):
         groups = groups + _zones(kind, model, "seams", 6)
-    points = _normalised(model.mesh)[model.mesh.triangles]
-    points += kind.random.normal(size=(groups.max() + 1, 3))[groups, None] * 4e-4
-    triangles = np.arange(points.size // 3, dtype=np.int32).reshape(-1, 3)
-    return replace(
-        model, mesh=replace(model.mesh, vertices=points.reshape(-1, 3), triangles=triangles)
-    )
+    return parted(kind, model, groups)
+
+
+def parted(kind: Kind, model: Labelled, groups: np.ndarray) -> Labelled:
+    """With each group of triangles moved just enough to be a piece of its own."""
+    count = len(model.mesh.vertices)
+    kept, triangles = np.unique(groups[:, None] * count + model.mesh.triangles, return_inverse=True)
+    points = _normalised(model.mesh)[kept % count]
+    points += kind.random.normal(size=(groups.max() + 1, 3))[kept // count] * 4e-4
+    triangles = triangles.reshape(-1, 3).astype(np.int32)
+    return replace(model, mesh=replace(model.mesh, vertices=points, triangles=triangles))
 
 
 def unpainted(model: Labelled) -> Labelled:

@@ -24,7 +24,7 @@ _WINDOW_ROWS = {
 
 @dataclass(frozen=True)
 class Targets:
-    ROWS: ClassVar = ("peer", "window", "vision", "scan", "blas", "library")
+    ROWS: ClassVar = ("peer", "window", "vision", "scan", "blas", "library", "scene")
 
     work: Path
     rows: Sequence[str]
@@ -43,8 +43,13 @@ class Targets:
             print(f"| {' | '.join(cell if cell != '0' else '' for cell in cells)} |", flush=True)
 
     def peer(self) -> Iterator[Pair]:
-        peer = cgal(self.work, self._plain())
-        yield "The command, a plain shape", segment("", self._plain()), peer
+        collections = [_own(own.parent) for own in self._seeds(self.plain)] or [self._plain()]
+        peer = _together([cgal(self.work, inputs) for inputs in collections])
+        yield (
+            "The command, a plain shape",
+            _together([segment("", own) for own in collections]),
+            peer,
+        )
         yield "The command, a textured shape", segment("", self._textured()), peer
 
     def window(self) -> Iterator[Pair]:
@@ -73,11 +78,30 @@ class Targets:
             yield " ".join(["A shape, with no BLAS in NumPy", *options]), bare, usual
 
     def library(self) -> Iterator[Pair]:
-        few, many = (segment("One of 200", bottles(self.work, n, 20_000)) for n in (200, 2000))
+        few, many = (segment("One of 200", bottles(self.work, n, 2_000)) for n in (200, 2000))
         yield "One shape of 2,000 files", many, few
 
+    def scene(self) -> Iterator[Pair]:
+        inputs, script = bottles(self.work, 20, 2_000), Path(__file__).with_name("scene.py")
+        rows = []
+        for count in (2000, 200):
+            row = run(
+                "One of 200", [sys.executable, script, inputs.models, inputs.seeds, count], count
+            )
+            rows.append(replace(row, seconds=_printed(row).get("segment", 0)))
+        yield "One shape of 2,000 objects in a scene", rows[0], rows[1]
+
+    @staticmethod
+    def _seeds(folder: Path | None) -> list[Path]:
+        """One file for each collection in or below the folder."""
+        return sorted(folder.rglob("seeds.json")) if folder else []
+
     def _plain(self) -> Inputs:
-        return _own(self.plain) if self.plain else bottles(self.work, 20, 20_000)
+        return (
+            _own(self._seeds(self.plain)[0].parent)
+            if self.plain
+            else bottles(self.work, 20, 20_000)
+        )
 
     def _textured(self) -> Inputs:
         return _own(self.textured) if self.textured else bottles(self.work, 27, 20_000, 1024)
@@ -86,8 +110,16 @@ class Targets:
         """That Blender must have Coseg's libraries, as it does once the extension is installed."""
         script = Path(__file__).with_name("window.py")
         command = [*_WINDOW.split(), "--python", script]
-        lines = run("", [*command, "--", checkout, *own]).output.splitlines() if checkout else []
-        return next((json.loads(line) for line in lines if line.startswith("{")), {})
+        return _printed(run("", [*command, "--", checkout, *own])) if checkout else {}
+
+
+def _printed(row: Row) -> dict[str, float]:
+    return next((json.loads(line) for line in row.output.splitlines() if line.startswith("{")), {})
+
+
+def _together(rows: list[Row]) -> Row:
+    seconds, count = sum(row.seconds for row in rows), sum(row.count for row in rows)
+    return replace(max(rows, key=lambda row: bool(row.note)), seconds=seconds, count=count)
 
 
 def _row(seconds: dict[str, float], key: str) -> Row:

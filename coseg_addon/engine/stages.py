@@ -37,9 +37,10 @@ def analyse(mesh: Mesh, settings: Settings = DEFAULTS) -> Shape:
     features = describe(mesh, cells, patches, surface)
     shape = _described(Shape(mesh, cells, patches, features, find_repeats(cells, patches)), method)
     if settings.vision:
-        from .features.vision import image_features
+        from .features.vision import image_features, reread_motifs
 
         shape.features["vision"] = image_features(shape, surface, settings.vision)
+        shape.features["motif"] = reread_motifs(shape)
     return replace(shape, cells=replace(cells, of_texel=None))
 
 

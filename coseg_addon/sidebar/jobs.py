@@ -1,7 +1,7 @@
 """The jobs that learn and label. Each returns a line for the status bar."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def segment(names: Sequence[str]) -> Steps[str]:
         raise run.first_error()
     conclude(run)
     show_parts()
-    session.then(outline(run))
+    session.then(outline(run, run.labelled))
     failed = f"; {len(run.errors)} failed, see the list of shapes" if run.errors else ""
     return f"Segmented {counted(len(run.labelled), 'shape')}{failed}"
 
@@ -78,7 +78,7 @@ def correct(first: str) -> Steps[str]:
     yield from run.label(names, label)
     write_some()
     conclude(run)
-    session.then(outline(run))
+    session.then(outline(run, run.labelled))
     return ""
 
 
@@ -94,22 +94,23 @@ def restore() -> Steps[str]:
             write(run, entry.labelled)
             if not run.errors:
                 record(run, entry)
+                session.then(outline(run, entry.labelled))
                 return ""
     return (yield from correct(""))
 
 
-def outline(run: SceneRun) -> Steps[str]:
+def outline(run: SceneRun, labelled: Mapping[str, history.Labelled]) -> Steps[str]:
     """Give the overlay the borders that run through faces."""
 
     def refine(name: str) -> Steps[None]:
-        tint, faces = surveys.known.tints.get(name), run.labelled[name].answer.result.faces
+        tint, answer = surveys.known.tints.get(name), labelled[name].answer
         if tint and run.survey(name).textured and name in run.crew.holdings:
-            borders = yield from run.on_shape(name, tasks.borders)
-            if (tint.faces == faces).all() and tuple(tint.parts) == run.labelled[name].answer.parts:
+            borders = yield from run.on_shape(name, tasks.borders, answer.result)
+            if (tint.faces == answer.result.faces).all() and tuple(tint.parts) == answer.parts:
                 tint.refine(borders)
                 viewport.redraw()
 
-    yield from run.each(OUTLINING, list(run.labelled), refine)
+    yield from run.each(OUTLINING, list(labelled), refine)
     return ""
 
 

@@ -13,8 +13,6 @@ from ..parts import BACKGROUND
 from ..runner import cache, held
 from ..runner.messages import Ref
 
-_latest: dict[str, Result] = {}
-
 
 @dataclass(frozen=True, eq=False)
 class Answer:
@@ -40,17 +38,15 @@ def hold(ref: Ref, content: str, mesh: Mesh, settings: Settings) -> None:
 
 def label(ref: Ref) -> Answer:
     model, (shape, annotation) = held.model(), held.get(ref)
-    for name in _latest.keys() - held.shapes.keys():
-        del _latest[name]
-    result = _latest[ref.name] = engine.label(model, ref.name, shape, annotation)
+    result = engine.label(model, ref.name, shape, annotation)
     areas = np.bincount(result.faces, shape.mesh.face_areas(), len(model.parts))
     return Answer(result, model.parts, areas / areas.sum())
 
 
-def borders(ref: Ref) -> Subdivision | None:
-    """Of the latest result, where print may run through faces."""
-    shape, result = held.get(ref)[0], _latest.get(ref.name)
-    return subdivide(shape, result) if result and shape.mesh.texture else None
+def borders(ref: Ref, result: Result) -> Subdivision | None:
+    """Where print may run through faces."""
+    shape = held.get(ref)[0]
+    return subdivide(shape, result) if shape.mesh.texture else None
 
 
 def analysis(ref: Ref) -> Shape:

@@ -63,7 +63,8 @@ def test_a_model_finds_its_descriptors_after_a_column_is_added(method, monkeypat
     before = label(model, "new", shape).faces
 
     monkeypatch.setitem(FIELDS, "spin", ("added", *FIELDS["spin"]))
-    shape.features["spin"] = np.c_[np.ones(len(shape.patches)), shape.features["spin"]]
+    wider = np.c_[np.ones(len(shape.patches)), shape.features["spin"]]
+    shape = replace(shape, features=shape.features | {"spin": wider})
     for cached in (table.table_columns, table.among):
         cached.cache_clear()
     try:

@@ -9,6 +9,7 @@ import numpy as np
 from coseg_addon.engine.arrays import unit
 
 from ..models import Labelled
+from ..variants import parted
 from .kind import Kind
 from .solids import Solid, X, Y, Z, both_sides, build, limb
 
@@ -16,6 +17,30 @@ Fitting = Callable[[Kind, int, np.ndarray, np.ndarray], list[Solid]]
 
 
 def machine(kind: Kind) -> Labelled:
+    return _built(kind, _fitted_out(kind))
+
+
+def appliance(kind: Kind) -> Labelled:
+    """A machine whose body is many things: shells, frames and innards, each of its own colour."""
+    groups = _fitted_out(kind)
+    hull = groups[0][:1]
+    for number in range(10, 11 + kind.among("frames", 3)):
+        fitting = (_handle, _handle, _pod, _rod, _panel)[kind.among(f"frame {number}", 5)]
+        if kind.has(f"framed {number}", 0.7, 1.5):
+            frame = _mounted(kind, number, fitting, hull, kind.size(f"scale {number}", 1, 2.8))
+            if len(frame) > 10:  # so many large ones would hide the hull
+                frame = _mounted(kind, number, fitting, hull, 0.7)
+            loose = kind.has(f"loose {number}", 0.6)
+            groups[0] += [replace(solid, part=0, loose=loose) for solid in frame]
+    if kind.has("lined", 0.4, 1.5):
+        outer, size = hull[0], kind.between("lining", 0.6, 0.92)
+        inner = replace(outer, start=size * outer.start, end=size * outer.end, loose=True)
+        groups[0].append(replace(inner, width=size * outer.width, depth=size * outer.depth))
+    return _in_shells(kind, _built(kind, groups))
+
+
+def _fitted_out(kind: Kind) -> list[list[Solid]]:
+    """The solids of each part, the hull's first."""
     hull = _hull(kind)
     groups = [hull]
     for part in range(1, 2 + kind.among("fittings", 5)):
@@ -32,6 +57,10 @@ def machine(kind: Kind) -> Labelled:
             fitting = (_button, _panel, _rod, _panel, _pod)[stranger.among("fitting", 5)]
             details = _mounted(stranger, 9, fitting, group[:1], 0.6 if group is hull else 0.3)
             group += [replace(solid, part=group[0].part, loose=True) for solid in details]
+    return groups
+
+
+def _built(kind: Kind, groups: list[list[Solid]]) -> Labelled:
     solids = [solid for group in groups for solid in group]
     loose = {part for part in range(1, len(groups)) if kind.has(f"loose {part}", 0.5)}
     solids = [replace(s, loose=True) if s.part in loose else s for s in solids]
@@ -39,6 +68,22 @@ def machine(kind: Kind) -> Labelled:
     if kind.usual("handed") < 0.25 and kind.random.random() < 0.5:
         model = replace(model, mesh=replace(model.mesh, vertices=model.mesh.vertices * (-1, 1, 1)))
     return model
+
+
+def _in_shells(kind: Kind, model: Labelled) -> Labelled:
+    """The hull cut by a few planes. Each shell and each other part is a zone."""
+    centres = model.mesh.vertices[model.mesh.triangles].mean(axis=1)
+    centres[:, 0] = np.abs(centres[:, 0])
+    shells = np.zeros(len(centres), int)
+    for number in range(3):
+        if kind.has(f"cut {number}", 0.65, 1.5):
+            heights = centres @ (Z, Y, unit(Z + Y), X)[kind.among(f"across {number}", 4)]
+            level = np.quantile(
+                heights, np.clip(kind.between(f"level {number}", 0.2, 0.8, 1.5), 0, 1)
+            )
+            shells += (heights > level) << number
+    zones = np.where(model.labels == 0, shells, 7 + model.labels)
+    return replace(parted(kind, model, zones) if kind.has("seams", 0.75) else model, zones=zones)
 
 
 def _hull(kind: Kind) -> list[Solid]:

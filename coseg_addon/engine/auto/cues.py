@@ -1,5 +1,6 @@
 """All that the scorer is told of one shape. No cue depends on what a part is called."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +10,9 @@ from scipy.sparse.csgraph import dijkstra
 from ..arrays import group_mean, group_sum, rows_to_one, sample
 from ..features.fields import FIELDS, column_names, find_columns
 from ..features.shape import Shape
+from ..memory import memory_of
 from .bank import Bank
 from .hints import Hints
-from .memory import memory_of
 from .shape_cues import ShapeCues, shape_cues
 from .table import FAMILIES, FORM, among, table_columns
 
@@ -169,6 +170,7 @@ def _part_cues(question: Question, bank: Bank, parts: np.ndarray) -> np.ndarray:
         np.sqrt(np.abs(weights @ logs**2 - (weights @ logs) ** 2)),
         frequency,
         seeded.sum(axis=0) / max(len(seeded), 1),
+        *_claims(shape_cues(question.shape), hints.given[:, parts]),
         # From here on, the same for every part.
         has[~is_background].mean(),
         has @ frequency / (frequency[~is_background].sum() + 1e-3),
@@ -184,6 +186,17 @@ def _part_cues(question: Question, bank: Bank, parts: np.ndarray) -> np.ndarray:
         question.upright,
     ]
     return np.transpose(np.broadcast_arrays(*columns))
+
+
+def _claims(cues: ShapeCues, given: np.ndarray) -> Iterator[np.ndarray]:
+    """How the pieces and swatches that each part is given on compare with those that none is."""
+    for groups in cues.groups[:4]:
+        sizes = np.bincount(groups, cues.shares)
+        held = group_sum(groups, given * 1.0, len(sizes)) > 0
+        free = sizes * ~held.any(axis=1) * given.any()
+        yield np.sqrt((sizes[:, None] * held).max(axis=0) / sizes.max())
+        yield np.sqrt(free.max() / sizes.max())
+        yield free.sum()
 
 
 def _pair_cues(question: Question, parts: np.ndarray) -> np.ndarray:

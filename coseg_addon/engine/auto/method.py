@@ -14,13 +14,13 @@ from ..geometry.mesh import Mesh
 from ..geometry.patches import grow_patches
 from ..labelling.marks import Learned, Marks, Problem
 from ..labelling.results import Belief, Model
+from ..memory import memory_of
 from ..owners import owner_of
 from ..packing import pack, unpack
 from .corrections import mark_corrected as mark
 from .cues import Question
 from .hints import Hints
 from .insisting import heeding, sparing
-from .memory import memory_of
 from .outliers import Outliers
 from .rounds import Answer, Member, align, study
 from .scorer import answer, settle

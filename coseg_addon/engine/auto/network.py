@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..layers import Array, Layers
+from ..memory import Memory
 from .cues import Cues
-from .memory import Memory
 from .routes import (
     KEY,
     TINY,
@@ -90,9 +90,15 @@ def score(net: Layers, cues: Cues, memory: Memory | None = None) -> Scores:
     overall = net.join(shares @ doubts, (sources.sum(1) @ doubts) / sources.shape[1])
     odds = xp.log((best + 0.003) / (1.003 - best))
     confidence = odds + net.mlp("confidence", net.join(doubts, overall, odds / 3), 32, 1, 0.1)
+    # Whether there is a background follows from what each part took, and where it was clicked.
     wholes = net.mlp("wholes", net.join(normal, chances[..., None]), 32, 16)
-    wholes = (shares @ wholes.reshape(count, -1)).reshape(-1, 16)
-    background = net.mlp("background", net.join(overall, xp.amax(wholes, 0)), 32, 1, 0.3)
+    weights = xp.stack([xp.broadcast_to(shares, sources.T.shape), sources.T], 1)
+    wholes = weights @ xp.swapaxes(wholes, 0, 1)
+    areas = xp.sqrt(shares @ chances + 1e-4)[:, None]
+    wholes = net.join(wholes.reshape(len(areas), -1), 3 * areas, net.array(cues.of_parts))
+    wholes = net.mlp("claims", wholes, 48, 16)
+    background = net.join(overall, xp.amax(wholes, 0), wholes.mean(0))
+    background = net.mlp("background", background, 32, 1, 0.3)
     return Scores(rounds, confidence[:, 0], background[0])
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from ..arrays import rows_to_one
 from ..features.shape import Shape
+from ..memory import Memory
 from .bank import Bank
 from .cues import Question, paths
 from .hints import Hints
-from .memory import Memory
 from .pose import UNTURNED, Template, make_template, mirror_agreement, uprightness
 from .shape_cues import shape_cues
 from .table import table_rows
@@ -24,6 +24,7 @@ KEPT_ROWS = 3000  # in a model, whatever the size of the collection
 _GUIDES = 4  # seeded shapes that are scored first, unless the parts need more
 _SEEDS_SAY = 0.7  # of a shape with seeds of every part, against an example's 1
 _UPRIGHT, _SURELY_UPRIGHT = 0.5, 0.8
+_SURE_ENOUGH = 0.85
 _SCRAMBLE = np.array([37.1, 91.7, 53.3], np.float32)  # lots by place survive a renumbering
 
 
@@ -174,12 +175,17 @@ def align(known: Knowledge, members: list[Member]) -> Asking[list[tuple[np.ndarr
     template = known.template
     start = UNTURNED if template.upright > _SURELY_UPRIGHT else None
     first = yield [known.question(member, start) for member in members]
-    tries, found = [], []
-    for i, (member, answer) in enumerate(zip(members, first, strict=True)):
-        turn = template.turn(member.shape, answer.chances)[0]
+    found = [[] if start is None else [(start, answer)] for answer in first]
+    # One that stands otherwise may be misread so badly that its parts suggest no turn.
+    unsure = [
+        i for i, own in enumerate(found) if own and _sureness(members[i], first[i]) < _SURE_ENOUGH
+    ]
+    unplaced = yield [known.question(members[i], None) for i in unsure]
+    tries = []
+    for i, answer in (dict(enumerate(first)) | dict(zip(unsure, unplaced, strict=True))).items():
+        turn = template.turn(members[i].shape, answer.chances)[0]
         turns = [turn] if turn is UNTURNED or not template.upright else [turn, UNTURNED]
         tries += [(i, turn) for turn in turns if turn is not start]
-        found.append([] if start is None else [(start, answer)])
     again = yield [known.question(members[i], turn) for i, turn in tries]
     for (i, turn), answer in zip(tries, again, strict=True):
         found[i].append((turn, answer))
@@ -187,7 +193,11 @@ def align(known: Knowledge, members: list[Member]) -> Asking[list[tuple[np.ndarr
 
 
 def _surest(member: Member, found: list[tuple[np.ndarray, Answer]]) -> tuple[np.ndarray, Answer]:
-    return max(found, key=lambda each: member.shape.patches.shares @ each[1].confidence)
+    return max(found, key=lambda each: _sureness(member, each[1]))
+
+
+def _sureness(member: Member, answer: Answer) -> float:
+    return float(member.shape.patches.shares @ answer.confidence)
 
 
 def obeying(hints: Hints, answer: Answer) -> Answer:

@@ -9,30 +9,36 @@ from scipy.special import expit
 
 from ..arrays import softmax
 from ..layers import fitted
+from ..memory import memory_of
+from . import background
 from .cues import Cues, Question, gather_cues
-from .memory import memory_of
 from .network import Scores, score
 from .rounds import Answer, Asking, Found, obeying
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-_UNCLAIMED_ODDS = 6.0  # in nats, for the whole surface
 
 
 def answer(question: Question) -> Answer:
+    if not question.undecided:
+        return _scored(question, gather_cues(question))
+    found, evidence = weigh_background(question)
+    odds = background.background_odds(fitted(background.WEIGHTS), evidence)
+    return replace(found, background=float(odds) + background.prior_odds(question))
+
+
+def weigh_background(question: Question) -> tuple[Answer, np.ndarray]:
+    """The answer if there is a background, and the evidence on whether there is."""
     cues = gather_cues(question)
+    unsure, told = _scored(question, cues), answer(replace(question, undecided=False))
+    # The trace of the first answer fills the background's place, should there be none.
+    found = replace(told, chances=0.98 * told.chances + 0.02 * unsure.chances)
+    return found, background.gather_evidence(question, cues, unsure, told)
+
+
+def _scored(question: Question, cues: Cues) -> Answer:
     found = answer_of(question, cues, score(fitted(WEIGHTS), cues, memory_of(question.shape)))
     # The scorer's estimate falls on any unfamiliar shape, and its chances hardly ever do.
-    found = replace(found, confidence=0.6 * found.confidence + 0.4 * found.chances.max(axis=1))
-    if not question.undecided:
-        return found
-    # Told that there is a background, the scorer finds little of one where the seeds leave none.
-    told = answer(replace(question, undecided=False))
-    unclaimed = float(cues.own.shares @ told.chances[:, question.background])
-    # That counts as far as the user took pains: one click a part may just have missed its repeats.
-    unclaimed *= 1 - question.hints.parts.sum() / max(question.hints.given.sum(), 1)
-    # The trace of the first answer fills the background's place, should there be none.
-    chances = 0.98 * told.chances + 0.02 * found.chances
-    return Answer(chances, told.confidence, found.background + _UNCLAIMED_ODDS * unclaimed)
+    return replace(found, confidence=0.6 * found.confidence + 0.4 * found.chances.max(axis=1))
 
 
 def answer_of(question: Question, cues: Cues, scores: Scores) -> Answer:

@@ -9,7 +9,7 @@ from scipy import sparse
 from ..arrays import dot, unit
 from ..features.border_odds import border_odds
 from ..features.shape import Shape
-from .memory import memory_of
+from ..memory import memory_of
 
 
 @dataclass(frozen=True, eq=False)

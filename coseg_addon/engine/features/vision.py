@@ -8,9 +8,13 @@ from scipy import sparse
 from ..arrays import dot, rows_to_one, times, unit
 from ..geometry.render import CLAY, camera_axes, look, shading
 from ..geometry.surface import Surface
+from ..layers import Array, Layers, fitted
 from .dinov2 import TOKEN, WIDTH, encode, load_tensors
+from .fields import FIELDS
+from .motifs import chances_of
 from .shape import Shape
 
+WEIGHTS = Path(__file__).with_name("probe.npz")
 # Towards the camera: four sides, tipped in turn up and down, then above and below.
 VIEWS = np.array(
     [[1, 0.3, 0.3], [-0.3, 1, -0.3], [-1, -0.3, 0.3], [0.3, -1, -0.3], [0, -0.3, 1], [0, 0.3, -1]]
@@ -34,6 +38,19 @@ def image_features(shape: Shape, surface: Surface, folder: Path) -> np.ndarray:
         nearness = rows_to_one(np.exp(gaps.min(axis=1, keepdims=True) - gaps))
         features[~visible] = times(nearness, features[visible])
     return unit(features).astype(np.float16)
+
+
+def reread_motifs(shape: Shape) -> np.ndarray:
+    """The mean of what the reader found and of what the image features say, which err apart."""
+    motifs = shape.features["motif"]
+    if not motifs.any():
+        return motifs
+    return (motifs + chances_of(probe(fitted(WEIGHTS), shape.features["vision"]))) / 2
+
+
+def probe(net: Layers, features: np.ndarray) -> Array:
+    """Logits (P, columns) of the motifs."""
+    return net.dense("motif", net.array(features) * WIDTH**0.5, len(FIELDS["motif"]), 0.1)
 
 
 def _render(

@@ -4,9 +4,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from ..features.shape import Shape
-from ..labelling.results import Model
-
 T = TypeVar("T")
 
 
@@ -33,8 +30,9 @@ class Memory:
         return self.keep(stage, key, work()) if found is None else found
 
 
-_memories: WeakKeyDictionary[Shape | Model, Memory] = WeakKeyDictionary()
+_memories: WeakKeyDictionary[object, Memory] = WeakKeyDictionary()
 
 
-def memory_of(holder: Shape | Model) -> Memory:
+def memory_of(holder: object) -> Memory:
+    """Of a shape or a model."""
     return _memories.setdefault(holder, Memory())
