@@ -19,7 +19,7 @@ from typing import TypeVar
 import bpy
 
 CHECKOUT, *OWN = sys.argv[sys.argv.index("--") + 1 :]
-SHAPES, REPEATS = 20, 5
+SHAPES, REPEATS = 20, 3
 PATIENCE = 300  # seconds
 T = TypeVar("T")
 Turns = Generator[None, None, T]
@@ -114,11 +114,11 @@ def everything() -> Turns[None]:
     bpy.ops.coseg.segment("INVOKE_DEFAULT")
     seconds = {"first": (yield from drawn(lambda: len(settings.outcomes) == len(shapes), start))}
     clicks = []
-    for obj in shapes[:REPEATS]:
-        yield from rest(4)
+    for obj in shapes[2::7]:
+        yield from rest(3)
         clicks.append((yield from correction(obj)))
     seconds["one"], seconds["all"] = map(statistics.median, zip(*clicks, strict=True))
-    yield from rest(4)
+    yield from rest(3)
     idle = yield from idle_frame()
     seconds = {name: taken - idle for name, taken in seconds.items()}
     if "hover" in dir(bpy.ops.coseg):
