@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from coseg_addon.engine.auto.cues import gather_cues
 from coseg_addon.engine.auto.network import score
 from coseg_addon.engine.auto.scorer import WEIGHTS
+from coseg_addon.engine.auto.table import NO_VISION, table_rows
 from coseg_addon.engine.layers import fitted
 from training.corpus import GENERATORS, sample_of
 from training.episodes import episode
@@ -21,7 +23,9 @@ from training.generated.kind import Kind
 def cues():
     kind = Kind(1)
     samples = [sample_of(furniture(kind), 12) for _ in range(2)]
-    return gather_cues(next(episode(samples, samples[0], np.random.default_rng(0))).question)
+    question = next(episode(samples, samples[0], np.random.default_rng(0))).question
+    rows = table_rows(question.shape, np.eye(3), NO_VISION)
+    return gather_cues(replace(question, rows=rows, placed=True))
 
 
 @pytest.fixture

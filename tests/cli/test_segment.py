@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+import sys
 import zipfile
 from pathlib import Path
 
@@ -61,7 +62,8 @@ def test_seeds_to_every_default_file(coseg, blender):
 
 def test_the_page_stands_alone_and_keeps_names_as_text(coseg, models, monkeypatch):
     monkeypatch.setattr(pages, "SHAPES_PER_PAGE", 2)
-    (models / "c.obj").rename(models / "<b onclick='x'>.obj")
+    hostile = "&lt;b onclick='x'" if sys.platform == "win32" else "<b onclick='x'>"  # no < there
+    (models / "c.obj").rename(models / f"{hostile}.obj")
     (models / "z.obj").write_text("")
     cap = {"part": "<script>/蓋", "face": CAP_FACE}
     write_seeds(Path("seeds.json"), {"a": [SEEDS[0], cap], "b": [SEEDS[0], cap]})

@@ -11,20 +11,20 @@ from .scorer import answer
 from .shape_cues import shape_cues
 
 _TRIES = 2
-_SURE = 0.9
+_BELIEVED, _SURE = 0.8, 0.9
 
 
 def heeding(question: Question, found: Answer) -> Answer:
-    """A click that the scorer overrules is drawn out over the smooth surface around it."""
+    """A click that the scorer doubts is drawn out over the smooth surface around it."""
     hints, patches = question.hints, question.shape.patches
     steps = shape_cues(question.shape).lengths
     smooth = patches.links[(steps[1] < 2 * steps[0]) & ~patches.loose]
     start, end = np.r_[smooth, smooth[:, ::-1]].T
     for _ in range(_TRIES):
-        overruled = hints.seeded & (found.chances < 0.5)
-        overruled[hints.given.sum(axis=1) > 1] = False  # the user disagrees with themself there
-        wider = np.zeros_like(overruled)
-        np.logical_or.at(wider, end, overruled[start])
+        doubted = hints.seeded & (found.chances < _BELIEVED)
+        doubted[hints.given.sum(axis=1) > 1] = False  # the user disagrees with themself there
+        wider = np.zeros_like(doubted)
+        np.logical_or.at(wider, end, doubted[start])
         wider[hints.given.any(axis=1)] = False
         if not wider.any():
             break
