@@ -11,17 +11,17 @@ from .scorer import answer
 from .shape_cues import shape_cues
 
 _TRIES = 2
-_BELIEVED, _SURE = 0.8, 0.9
+_SURE = 0.9
 
 
-def heeding(question: Question, found: Answer) -> Answer:
-    """A click that the scorer doubts is drawn out over the smooth surface around it."""
+def heeding(question: Question, found: Answer, believed: float) -> Answer:
+    """A click with less than the `believed` chance is drawn out over the smooth surface near it."""
     hints, patches = question.hints, question.shape.patches
     steps = shape_cues(question.shape).lengths
     smooth = patches.links[(steps[1] < 2 * steps[0]) & ~patches.loose]
     start, end = np.r_[smooth, smooth[:, ::-1]].T
     for _ in range(_TRIES):
-        doubted = hints.seeded & (found.chances < _BELIEVED)
+        doubted = hints.seeded & (found.chances < believed)
         doubted[hints.given.sum(axis=1) > 1] = False  # the user disagrees with themself there
         wider = np.zeros_like(doubted)
         np.logical_or.at(wider, end, doubted[start])

@@ -93,11 +93,12 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
         key = memory_of(model), member.owner, turn.tobytes(), bare.key
         return member.memory.once("unseeded", key, lambda: answer(replace(question, hints=bare)))
 
-    if hints.seeded.any():
-        found = heeding(question, found or answer(question))
-    found = found or without_seeds()
     # Who seeds every part of a shape says that it belongs.
     vouched = hints.parts.sum() >= max(len(model.parts) - 1, 2)
+    if hints.seeded.any():
+        # Elsewhere a click is a correction, often near a border, where some doubt is right.
+        found = heeding(question, found or answer(question), 0.8 if vouched else 0.5)
+    found = found or without_seeds()
     if hints.seeded.any() and not vouched and (known.bank.owners != member.owner).any():
         found = sparing(hints, found, without_seeds())
     labels = (found.chances + hints.seeded).argmax(axis=1)
