@@ -78,7 +78,7 @@ class Targets:
             yield " ".join(["A shape, with no BLAS in NumPy", *options]), bare, usual
 
     def library(self) -> Iterator[Pair]:
-        few, many = (segment("One of 200", bottles(self.work, n, 2_000)) for n in (200, 2000))
+        few, many = (segment("One of 200", bottles(self.work, n, 20_000)) for n in (200, 2000))
         yield "One shape of 2,000 files", many, few
 
     def scene(self) -> Iterator[Pair]:

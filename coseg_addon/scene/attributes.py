@@ -54,8 +54,6 @@ def corner_vertices(mesh: bpy.types.Mesh) -> np.ndarray:
 
 
 def face_sizes(mesh: bpy.types.Mesh) -> np.ndarray:
-    if len(mesh.loops) == 3 * len(mesh.polygons):  # saves a slow read
-        return np.full(len(mesh.polygons), 3)
     return np.diff(read_array(mesh.polygons, "loop_start", np.int32), append=len(mesh.loops))
 
 

@@ -29,11 +29,7 @@ def background_odds(net: Layers, evidence: np.ndarray) -> Array:
 
 def prior_odds(question: Question) -> float:
     """Log odds from what users tend to mean. The fit practises the rare cases more often."""
-    hints, motifs, patches = (
-        question.hints,
-        question.shape.features["motif"],
-        question.shape.patches,
-    )
+    motifs, patches = question.shape.features["motif"], question.shape.patches
     if (
         has_print(motifs, patches.shares)
         and np.bincount(patches.pieces, patches.shares).max() > 0.95
@@ -42,7 +38,7 @@ def prior_odds(question: Question) -> float:
     # Who clicks every instance would also click what is left. One click may just have missed the
     # rest of its part, above all in a texture.
     once = -2.5 if motifs.any() else -1
-    return float(np.interp(hints.seeded.sum() / max(hints.parts.sum(), 1), (1, 1.75), (once, 1.5)))
+    return float(np.interp(question.hints.seeds_per_part, (1, 1.75), (once, 1.5)))
 
 
 def gather_evidence(question: Question, cues: Cues, unsure: Answer, told: Answer) -> np.ndarray:
@@ -86,7 +82,7 @@ def gather_evidence(question: Question, cues: Cues, unsure: Answer, told: Answer
         np.sqrt(np.delete(areas, rest).max()),
         shape.features["motif"].any(),
         patches.colours is not None,
-        np.log1p(question.hints.seeded.sum() / max(question.hints.parts.sum(), 1)),
+        np.log1p(question.hints.seeds_per_part),
         shares @ spots,
     ]
     return np.c_[np.tile(overall, (len(own), 1)), own].astype(np.float32)

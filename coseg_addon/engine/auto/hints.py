@@ -41,5 +41,9 @@ class Hints:
         return (self.seeded | (self.labelled > 0)).any(axis=0)
 
     @property
+    def seeds_per_part(self) -> float:
+        return self.seeded.sum() / max(self.parts.sum(), 1)
+
+    @property
     def complete(self) -> bool:
         return bool(self.labelled.any(axis=1).all())

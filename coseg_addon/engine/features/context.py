@@ -1,7 +1,7 @@
 """Descriptors of what a patch is part of: its piece, its region, its surroundings."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import inv, lapack
 
 from ..arrays import dot, group_mean, laplacian, norm, rows_to_one, times, unit
 from .border_odds import border_odds
@@ -48,8 +48,11 @@ def describe_context(shape: Shape) -> dict[str, np.ndarray]:
 
 
 def _inverse(system: np.ndarray) -> np.ndarray:
-    """Of a positive definite matrix, in a third of the time of any other."""
-    upper = lapack.spotri(lapack.spotrf(system, overwrite_a=True)[0], overwrite_c=True)[0]
+    """By Cholesky, in about half the time, unless rounding has spoiled its definiteness."""
+    factor, failed = lapack.spotrf(system)
+    if failed:
+        return inv(system, check_finite=False)
+    upper = lapack.spotri(factor, overwrite_c=True)[0]
     inverse = upper + upper.T
     np.fill_diagonal(inverse, upper.diagonal())
     return inverse
