@@ -75,6 +75,9 @@ def record(run: SceneRun, entry: history.Entry) -> None:
             settings.outcomes.remove(index)
     for name, error in entry.errors.items():
         outcome_of(name).error = error
+    # They came in as the workers finished, which differs from run to run.
+    for place, name in enumerate(sorted(settings.outcomes.keys())):
+        settings.outcomes.move(settings.outcomes.find(name), place)
     settings.edits_shown = run.edits
     unused = [BACKGROUND not in own.answer.parts for own in entry.labelled.values()]
     if BACKGROUND in settings.parts and any(unused):

@@ -120,13 +120,19 @@ def test_the_background_comes_and_goes_with_its_switch(settings, segmented):
 
 
 def test_next_doubtful_shape_goes_round_from_the_worst(settings, segmented):
-    for outcome, doubt in zip(settings.outcomes, (0.2, 0.1, 0.3), strict=True):
-        outcome.doubt, outcome.outlier = doubt, False
+    for name, doubt in zip(segmented, (0.2, 0.1, 0.3), strict=True):
+        settings.outcomes[name].doubt, settings.outcomes[name].outlier = doubt, False
     visited = []
     for _ in range(4):
         bpy.ops.coseg.next_doubtful()
         visited.append(bpy.context.view_layer.objects.active.name)
     assert visited == ["flag2", "flag0", "flag1", "flag2"]
+
+
+def test_outcomes_are_listed_by_name_whichever_shape_was_done_first(settings, segmented):
+    settings.outcomes.move(0, 2)
+    bpy.ops.coseg.segment()
+    assert settings.outcomes.keys() == ["flag0", "flag1", "flag2"]
 
 
 def begin_editing(obj):
