@@ -2,26 +2,15 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import get_blas_funcs
 from scipy.sparse.csgraph import connected_components
+
+from .blas import times
 
 TINY = 1e-30
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("...d,...d->...", a, b)
-
-
-def times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Matrices, or stacks of them, by SciPy's BLAS: Blender's NumPy may have none."""
-    if left.ndim > 2:
-        return np.stack([times(*pair) for pair in zip(left, right, strict=True)])
-    if not (left.size and right.size):
-        return left @ right
-    # BLAS reads columns, so it gets the transposed product, and is told what lies the other way.
-    first, second = (own.T if own.flags.c_contiguous else own for own in (right, left))
-    flips = {"trans_a": first is right, "trans_b": second is left}
-    return get_blas_funcs("gemm", (left, right))(1, first, second, **flips).T
 
 
 def norm(vectors: np.ndarray) -> np.ndarray:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from .arrays import laplacian, softmax, times
+from .arrays import laplacian, softmax
+from .blas import solve_definite, times
 
 Array = Any  # NumPy's or PyTorch's
 Operator = Callable[[Array], Array]
@@ -83,9 +84,7 @@ class Layers:
 
     def solve(self, matrix: Array, targets: Array) -> Array:
         """For a positive definite matrix."""
-        return linalg.cho_solve(
-            linalg.cho_factor(matrix, check_finite=False), targets, False, False
-        )
+        return solve_definite(matrix, targets)
 
     def product(self, matrix: sparse.spmatrix) -> Operator:
         return lambda values: matrix @ values

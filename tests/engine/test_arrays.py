@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from coseg_addon.engine.arrays import graph, times
+from coseg_addon.engine.arrays import graph
+from coseg_addon.engine.blas import times
 from coseg_addon.engine.geometry.patches import _grow, _grow_more
 
 

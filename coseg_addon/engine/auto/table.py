@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import times
+from ..blas import times
 from ..features.families import GEOMETRY
 from ..features.fields import FIELDS, VISION_AXES, column_names
 from ..features.shape import Shape

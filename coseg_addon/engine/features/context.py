@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg import inv, lapack
 
-from ..arrays import dot, group_mean, laplacian, norm, rows_to_one, times, unit
+from ..arrays import dot, group_mean, laplacian, norm, rows_to_one, unit
+from ..blas import times
 from .border_odds import border_odds
 from .shape import Shape
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import weights
 from ...errors import CosegError
-from ..arrays import times
+from ..blas import times
 
 TOKEN = 14  # pixels along a token's side
 WIDTH, HEADS, DEPTH = 384, 6, 12

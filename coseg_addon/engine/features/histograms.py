@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..arrays import dot, rows_to_one, squared_distances, times
+from ..arrays import dot, rows_to_one, squared_distances
+from ..blas import times
 from ..geometry.patches import Patches
 
 DISTANCE_BINS, ANGLE_BINS = 6, 6

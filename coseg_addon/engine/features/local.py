@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..arrays import group_sum, tangents, times, unit
+from ..arrays import group_sum, tangents, unit
+from ..blas import times
 from ..geometry.cells import Cells
 from ..geometry.patches import Patches
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from ..arrays import dot, rows_to_one, times, unit
+from ..arrays import dot, rows_to_one, unit
+from ..blas import times
 from ..geometry.render import CLAY, camera_axes, look, shading
 from ..geometry.surface import Surface
 from ..layers import Array, Layers, fitted

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import times
+from ...blas import times
 
 LARGEST_STEP = 4.0
 _RIDGE = 1e-4

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...arrays import times
+from ...blas import times
 from ...features.shape import Shape
 from ...labelling.marks import SeedMark
 from .textons import texton_histograms

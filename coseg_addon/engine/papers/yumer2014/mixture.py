@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ...arrays import TINY, softmax, times
+from ...arrays import TINY, softmax
+from ...blas import times
 
 VARIANCE_FLOOR = 0.02  # added to every variance; a family of descriptors has a total of 1
 TOLERANCE = 1e-3  # on the mean log-likelihood's lower bound, and on the mean field
