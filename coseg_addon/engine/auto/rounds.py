@@ -150,8 +150,7 @@ def _place(
         cues, given = shape_cues(member.shape), member.hints.given
         nearest = paths(cues.links, cues.lengths[1], given).argmin(axis=1)
         turn = known.template.turn(member.shape, np.eye(given.shape[1])[nearest])[0]
-        if turn is UNTURNED or not known.template.upright:
-            placed[member] = turn, None
+        placed[member] = turn, None
     rest = [member for member in members if placed[member] is None]
     placed.update(zip(rest, (yield from align(known, rest)), strict=True))
     return {m.owner: m.memory.keep("placed", keys[m], placed[m]) for m in members}
