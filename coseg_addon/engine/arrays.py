@@ -1,5 +1,7 @@
 """Small array idioms that the stages share."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -7,6 +9,22 @@ from scipy.sparse.csgraph import connected_components
 from .blas import times
 
 TINY = 1e-30
+_BLOCK = 2**15  # rows
+
+
+def in_blocks(
+    work: Callable[..., tuple[np.ndarray, ...]], *arrays: np.ndarray, size: int = _BLOCK
+) -> tuple[np.ndarray, ...]:
+    """`work` on some rows of the arrays at a time, so that its temporaries stay in the cache."""
+    first = work(*(array[:size] for array in arrays))
+    if (count := len(arrays[0])) <= size:
+        return first
+    wholes = tuple(np.empty((count, *own.shape[1:]), own.dtype) for own in first)
+    for start in range(0, count, size):
+        found = work(*(array[start : start + size] for array in arrays)) if start else first
+        for whole, own in zip(wholes, found, strict=True):
+            whole[start : start + size] = own
+    return wholes
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -98,6 +116,15 @@ def group_argmax(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarr
     chosen = np.full(count, -1)
     chosen[groups[winners]] = winners
     return chosen
+
+
+def voxel_keys(axes: Iterable[np.ndarray], groups: np.ndarray) -> np.ndarray:
+    """One number for the points of each group (n,) that share a unit cube. Each axis is (n,)."""
+    keys = np.zeros(len(groups), np.int64)
+    for axis in (*(np.floor(axis).astype(np.int64) for axis in axes), groups):
+        keys *= int(axis.max()) - int(axis.min()) + 1
+        keys += axis - axis.min()
+    return keys
 
 
 def tally(

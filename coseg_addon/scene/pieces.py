@@ -97,7 +97,7 @@ class Piece:
         layers = self.mesh.uv_layers
         name = name or next((layer.name for layer in layers if layer.active_render), "")
         uv = read_attribute(self.mesh, name) if name in layers else None
-        return None if uv is None else np.nan_to_num(uv, False, 0, 0, 0)
+        return uv if uv is None or np.isfinite(uv).all() else np.nan_to_num(uv, False, 0, 0, 0)
 
     def origins(self) -> np.ndarray:
         """(f,) the face of the owner's mesh that each is from, or -1."""

@@ -1,5 +1,7 @@
 """Colour, and the kind of print: how busy, how directed, how black and white."""
 
+from itertools import product
+
 import numpy as np
 
 from ..arrays import group_mean, norm, squared_distances
@@ -8,6 +10,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.patches import Patches
 
 COLOUR_COLUMNS, PRINT_COLUMNS = 8, 9
+_SHARPEST = 2**20  # texels; in a larger atlas, slopes are taken over longer steps
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32) / 255
 
 
@@ -35,15 +38,21 @@ def appearance(mesh: Mesh, cells: Cells, patches: Patches) -> dict[str, np.ndarr
 
 def _print_statistics(mesh: Mesh, cells: Cells, patches: Patches) -> np.ndarray:
     assert mesh.texture is not None and cells.of_texel is not None
-    stride, under = texel_stride(mesh), cells.of_texel
-    image = mesh.texture.colour[::stride, ::stride]
-    inside = (under[:-1, :-1] >= 0) & (under[1:, 1:] >= 0)
-    luma = image @ _LUMA
-    rising = (luma[1:, 1:] - luma[:-1, :-1])[inside]
-    falling = (luma[1:, :-1] - luma[:-1, 1:])[inside]
-    red, green, blue = (image[:-1, :-1, channel][inside] for channel in range(3))
+    stride, step = texel_stride(mesh), texel_stride(mesh, _SHARPEST)
+    height, width = mesh.texture.triangle.shape
+
+    def shifted(image: np.ndarray, up: int, right: int) -> np.ndarray:
+        return image[up : height - step + up : stride, right : width - step + right : stride]
+
+    inside = shifted(mesh.texture.triangle, step, step) >= 0
+    under = cells.of_texel[: inside.shape[0], : inside.shape[1]]
+    inside &= under >= 0
+    around = (shifted(mesh.texture.colour, *shift) for shift in product((0, step), repeat=2))
+    own, *others = (image.reshape(-1, 3).compress(inside.ravel(), axis=0) for image in around)
+    luma, right, above, across = (colours @ _LUMA for colours in (own, *others))
+    rising, falling, (red, green, blue) = across - luma, above - right, own.T
     chroma = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
-    grey, luma, slope = chroma < 40, luma[:-1, :-1][inside], np.hypot(rising, falling)
+    grey, slope = chroma < 40, np.hypot(rising, falling)
     damping = 1 / (slope + 0.01)
     columns = [
         slope,
@@ -57,7 +66,7 @@ def _print_statistics(mesh: Mesh, cells: Cells, patches: Patches) -> np.ndarray:
         luma,
         luma**2,
     ]
-    owner = patches.of_cell[under[:-1, :-1][inside]]
+    owner = patches.of_cell[under[inside]]
     means = group_mean(owner, np.stack(columns, axis=1, dtype=np.float32), len(patches))
     directed = np.hypot(means[:, 1], means[:, 2])
     return np.c_[

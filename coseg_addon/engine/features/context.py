@@ -1,10 +1,10 @@
 """Descriptors of what a patch is part of: its piece, its region, its surroundings."""
 
 import numpy as np
-from scipy.linalg import inv, lapack
 
 from ..arrays import dot, group_mean, laplacian, norm, rows_to_one, unit
 from ..blas import times
+from ..geometry.distances import all_heats
 from .border_odds import border_odds
 from .shape import Shape
 
@@ -27,7 +27,7 @@ def describe_context(shape: Shape) -> dict[str, np.ndarray]:
     conductance, regions = patches.widths * (np.exp(-1.5 * border_odds(shape)) + 1e-3), []
     for time in REGION_SPREADS:
         system = laplacian(patches.links, conductance, (shares + 1e-7) / time)
-        members = rows_to_one(np.abs(_inverse(system.astype(np.float32).toarray("F"))) * shares)
+        members = rows_to_one(all_heats(system.T) * shares) + 1e-15
         sizes = 1 / ((members * members) @ (1 / shares))
         regions.append(_extent(times(members, values), sizes, centres))
 
@@ -46,17 +46,6 @@ def describe_context(shape: Shape) -> dict[str, np.ndarray]:
         "standout": contrast / (np.sqrt(shares @ contrast**2) + 1e-3),
     }
     return {name: columns.astype(np.float32) for name, columns in families.items()}
-
-
-def _inverse(system: np.ndarray) -> np.ndarray:
-    """By Cholesky, in about half the time, unless rounding has spoiled its definiteness."""
-    factor, failed = lapack.spotrf(system)
-    if failed:
-        return inv(system, check_finite=False)
-    upper = lapack.spotri(factor, overwrite_c=True)[0]
-    inverse = upper + upper.T
-    np.fill_diagonal(inverse, upper.diagonal())
-    return inverse
 
 
 def _surroundings(shape: Shape) -> np.ndarray:

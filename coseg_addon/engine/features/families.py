@@ -7,7 +7,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.patches import Patches
 from ..geometry.surface import Surface
 from .appearance import appearance
-from .histograms import geodesic_statistics, shape_contexts, spin_images
+from .histograms import contexts_and_spins, geodesic_statistics
 from .local import curvature_and_pca
 from .motifs import read_motifs
 from .volume import ray_descriptors
@@ -18,11 +18,10 @@ GEOMETRY = ("curvature", "pca", "diameter", "medial", "geodesic", "shape_context
 def describe(mesh: Mesh, cells: Cells, patches: Patches, surface: Surface) -> dict[str, np.ndarray]:
     """Each family as (P, columns). All shapes have the same families and columns."""
     families = {
-        **curvature_and_pca(cells, patches),
+        **curvature_and_pca(patches),
         **ray_descriptors(cells, patches, surface.rays),
         "geodesic": geodesic_statistics(patches),
-        "shape_context": shape_contexts(patches),
-        "spin": spin_images(patches),
+        **contexts_and_spins(patches),
         **appearance(mesh, cells, patches),
         "motif": read_motifs(mesh, surface, cells, patches),
     }

@@ -1,13 +1,15 @@
 """How the rest of the shape lies, seen from each patch."""
 
 import numpy as np
+from scipy import sparse
 
-from ..arrays import dot, rows_to_one, squared_distances
+from ..arrays import dot, in_blocks, rows_to_one, squared_distances
 from ..blas import times
 from ..geometry.patches import Patches
 
 DISTANCE_BINS, ANGLE_BINS = 6, 6
 SPIN_RADII, SPIN_HEIGHTS = 6, 8
+_ROWS = 128  # patches at a time
 _PERCENTILES = (0.03, 0.1, 0.2, 0.3, 0.5, 0.9)
 
 
@@ -20,7 +22,8 @@ def geodesic_statistics(patches: Patches) -> np.ndarray:
     deviation = np.sqrt(squares @ shares) + 1e-6
     steps = 128
     longest = distances.max() + 1e-6
-    reach = np.cumsum(_histograms((distances * (steps / longest * 0.999)), shares, steps), axis=1)
+    bins = (distances * (steps / longest * 0.999)).astype(np.int32)
+    reach = np.cumsum(_histograms(bins, shares, steps), axis=1)
     averages = np.c_[
         mean,
         (np.sqrt(distances) @ shares) ** 2,
@@ -37,42 +40,38 @@ def geodesic_statistics(patches: Patches) -> np.ndarray:
     ]
 
 
-def shape_contexts(patches: Patches) -> np.ndarray:
-    """Area by geodesic distance, and by the angle between the normal and the joining line."""
-    reach = 2 * patches.shares @ patches.geodesics @ patches.shares + 1e-6
-    distances = patches.geodesics / reach
-    band = np.minimum(np.sqrt(distances) * DISTANCE_BINS, DISTANCE_BINS - 1).astype(np.int32)
-    heights, gaps = _heights_and_gaps(patches)
-    slope = np.clip(heights / (np.sqrt(gaps) + 1e-3), -0.999, 0.999)
-    # Offset by half a bin, so that a flat neighbourhood does not sit on a bin's edge.
-    angle = np.minimum((slope + 1) * ((ANGLE_BINS + 1) / 2), ANGLE_BINS - 1).astype(np.int32)
-    votes = patches.shares / (distances + 0.1)
-    return np.sqrt(
-        rows_to_one(_histograms(band * ANGLE_BINS + angle, votes, DISTANCE_BINS * ANGLE_BINS))
+def contexts_and_spins(patches: Patches) -> dict[str, np.ndarray]:
+    """Shape contexts: area by geodesic distance, and by the joining line's angle to the normal.
+
+    Spin images: area by distance from the normal's axis (0 to 2.4), and by height along it.
+    """
+    shares = patches.shares
+    reach = 2 * shares @ patches.geodesics @ shares + 1e-6
+
+    def seen_from(*some: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        centres, normals, distances = some[0], some[1], some[2] / reach
+        heights = times(normals, patches.centres.T) - dot(normals, centres)[:, None]
+        gaps = squared_distances(centres, patches.centres)
+        band = np.minimum(np.sqrt(distances) * DISTANCE_BINS, DISTANCE_BINS - 1).astype(np.int32)
+        slope = np.clip(heights / (np.sqrt(gaps) + 1e-3), -0.999, 0.999)
+        # Offset by half a bin, so that a flat neighbourhood does not sit on a bin's edge.
+        angle = np.minimum((slope + 1) * ((ANGLE_BINS + 1) / 2), ANGLE_BINS - 1).astype(np.int32)
+        votes = shares / (distances + 0.1)
+        contexts = _histograms(band * ANGLE_BINS + angle, votes, DISTANCE_BINS * ANGLE_BINS)
+        radii = np.sqrt(np.maximum(gaps - heights * heights, 0))
+        ring = np.minimum(radii * (SPIN_RADII / 2.4), SPIN_RADII - 1).astype(np.int32)
+        level = np.clip(heights * 2.5 + 4.5, 0, SPIN_HEIGHTS - 1).astype(np.int32)
+        return contexts, _histograms(ring * SPIN_HEIGHTS + level, shares, SPIN_RADII * SPIN_HEIGHTS)
+
+    contexts, spins = in_blocks(
+        seen_from, patches.centres, patches.normals, patches.geodesics, size=_ROWS
     )
-
-
-def spin_images(patches: Patches) -> np.ndarray:
-    """Area by distance from the normal's axis (0 to 2.4) and by height along it."""
-    heights, gaps = _heights_and_gaps(patches)
-    radii = np.sqrt(np.maximum(gaps - heights * heights, 0))
-    ring = np.minimum(radii * (SPIN_RADII / 2.4), SPIN_RADII - 1).astype(np.int32)
-    level = np.clip(heights * 2.5 + 4.5, 0, SPIN_HEIGHTS - 1).astype(np.int32)
-    return np.sqrt(
-        _histograms(ring * SPIN_HEIGHTS + level, patches.shares, SPIN_RADII * SPIN_HEIGHTS)
-    )
-
-
-def _heights_and_gaps(patches: Patches) -> tuple[np.ndarray, np.ndarray]:
-    """(P, P): how far patch j lies along patch i's normal, and their squared distance."""
-    centres, normals = patches.centres, patches.normals
-    return times(normals, centres.T) - dot(normals, centres)[:, None], squared_distances(
-        centres, centres
-    )
+    return {"shape_context": np.sqrt(rows_to_one(contexts)), "spin": np.sqrt(spins)}
 
 
 def _histograms(bins: np.ndarray, votes: np.ndarray, count: int) -> np.ndarray:
-    """One histogram (P, count) of each row of bins (P, P)."""
-    flat = bins.astype(np.intp) + np.arange(len(bins))[:, None] * count
-    votes = np.broadcast_to(votes, bins.shape).astype(float).ravel()
-    return np.bincount(flat.ravel(), votes, len(bins) * count).reshape(-1, count)
+    """One histogram (n, count) of each row of bins (n, P)."""
+    rows, columns = bins.shape
+    entries = np.broadcast_to(votes, bins.shape).ravel(), bins.ravel()
+    starts = np.arange(rows + 1, dtype=np.int32) * columns
+    return sparse.csr_matrix((*entries, starts), (rows, count)).toarray()  # which adds up repeats

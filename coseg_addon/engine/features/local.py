@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from ..arrays import group_sum, tangents, unit
+from ..arrays import tangents, unit
 from ..blas import times
-from ..geometry.cells import Cells
 from ..geometry.patches import Patches
 
 CURVATURE_RADII = (0.0, 0.12, 0.25, 0.5)  # 0 is the patch alone
 PCA_RADII = (0.12, 0.25, 0.5, 1.0)
 
 
-def curvature_and_pca(cells: Cells, patches: Patches) -> dict[str, np.ndarray]:
-    moments = _moments(cells, patches)
+def curvature_and_pca(patches: Patches) -> dict[str, np.ndarray]:
     curvature, pca = [], []
     for radius in sorted({*CURVATURE_RADII, *PCA_RADII}):
-        normal, positions, turning, normals = _covariances(moments, patches, radius)
+        normal, positions, turning, normals = _covariances(patches, radius)
         if radius in CURVATURE_RADII:
             normal = unit(normal + 0.3 * patches.normals)
             high, low = np.arcsinh(principal_curvatures(normal, positions, turning) / 2).T
@@ -44,20 +42,16 @@ def principal_curvatures(
     return np.stack([a + d + gap, a + d - gap], axis=1) / 2
 
 
-def _moments(cells: Cells, patches: Patches) -> np.ndarray:
-    """Per patch (P, 7, 7): the area-weighted sum of v vᵀ for v = (1, position, normal)."""
-    vectors = np.c_[np.ones(len(cells)), cells.centres, cells.normals]
-    rows = [group_sum(patches.of_cell, vectors, len(patches), cells.areas * v) for v in vectors.T]
-    return np.stack(rows, axis=1)
-
-
 def _covariances(
-    moments: np.ndarray, patches: Patches, radius: float
+    patches: Patches, radius: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The mean normal, and covariances of position, position with normal, and normal."""
+    moments = patches.moments
     if radius:
         weights = np.clip(1.5 - patches.geodesics / radius, 0, 1)
-        moments = times(weights, moments.reshape(-1, 49)).reshape(-1, 7, 7)
+        (rows, columns), moments = np.triu_indices(7), np.empty_like(moments)
+        halves = times(weights, patches.moments[:, rows, columns])
+        moments[:, rows, columns] = moments[:, columns, rows] = halves
     moments = moments / moments[:, :1, :1]
     covariance = moments - moments[:, 0, :, None] * moments[:, 0, None, :]
     return moments[:, 0, 4:], covariance[:, 1:4, 1:4], covariance[:, 1:4, 4:], covariance[:, 4:, 4:]

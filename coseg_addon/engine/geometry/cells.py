@@ -5,20 +5,21 @@ So a needle costs only its length, and the cell under a point follows from a for
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ..arrays import dot, group_sum, merge_links, norm, spread, unit
+from ..arrays import dot, group_sum, in_blocks, merge_links, norm, spread, unit, voxel_keys
 from ..colour import to_lab
 from .mesh import Mesh
-from .surface import Surface, edge_ends
+from .surface import Surface
 
 PLAIN_RESOLUTION = 70  # cells along the root of the area
 TEXTURED_RESOLUTION = 130
 _OFF_GRID = 0.0037  # of a cell; keeps round numbers off the walls, where rounding would decide
 _SLIVER = 2e-5  # a triangle this low has a normal that rounding decides
 _MOST_GRID_CELLS = 300_000  # bounds the cost of meshes that are all needles
-_MOST_TEXELS = 2**20  # averaged into the cells; a larger atlas is sampled
+_MOST_TEXELS = 2**18  # averaged into the cells; a larger atlas is sampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class Grids:
         """The cell under each point, given on the mesh's own triangles as (n,) and (n, 3)."""
         own = self.of_mesh[triangles]
         cells = self.first[own]
-        split = np.flatnonzero((self.columns * self.rows > 1)[own])
+        split = np.flatnonzero(self.columns[own] * self.rows[own] > 1)
         corners = self.corners.take(triangles[split], axis=0)
         second, third = (barycentric.take(3 * split + corners[:, i]) for i in (1, 2))
         cells[split] = self.cell(own[split], second, third)
@@ -84,30 +85,36 @@ class Cells:
         """The difference in colour across each link."""
         if self.colours is None:
             return np.zeros(len(links), np.float32)
-        return norm(self.colours[links[:, 0]] - self.colours[links[:, 1]])
+        return norm(np.subtract(*self.colours.take(links.T, axis=0)))
 
 
 def divide(mesh: Mesh, surface: Surface) -> Cells:
     resolution = PLAIN_RESOLUTION if mesh.texture is None else TEXTURED_RESOLUTION
-    points = surface.vertices.take(surface.triangles, axis=0)
-    base, side = points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]
-    widths = norm(base) + 1e-12
+
+    def bases(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        a, b, c = surface.vertices.take(triangles.T, axis=0)
+        widths = norm(b - a) + 1e-12
+        return widths, np.clip(dot(c - a, b - a) / widths**2, 1e-4, 1 - 1e-4)
+
+    widths, apex = in_blocks(bases, surface.triangles)
     heights = 2 * surface.areas / np.maximum(widths, 1e-6)
     size = float(max(np.sqrt(surface.areas.sum()) / resolution, widths.sum() / _MOST_GRID_CELLS))
     columns, rows = (
         np.maximum(x / size + _OFF_GRID, 1).astype(np.int32) for x in (widths, 0.7 * heights)
     )
     counts = columns * rows
-    apex = np.clip(dot(side, base) / widths**2, 1e-4, 1 - 1e-4)
     first = (np.cumsum(counts) - counts).astype(np.int32)
     grids = Grids(surface.of_mesh, surface.corners, surface.backs, first, columns, rows, apex)
 
     triangle, place = spread(counts)
     column, row = np.divmod(place, rows[triangle])
     share, second, third = _cell_places(grids, triangle, column, row)
-    centres = (
-        points[triangle, 0] + second[:, None] * base[triangle] + third[:, None] * side[triangle]
-    )
+
+    def middles(triangle: np.ndarray, second: np.ndarray, third: np.ndarray) -> tuple[np.ndarray]:
+        a, b, c = surface.vertices.take(surface.triangles.take(triangle, axis=0).T, axis=0)
+        return (a + second[:, None] * (b - a) + third[:, None] * (c - a),)
+
+    (centres,) = in_blocks(middles, triangle, second, third)
 
     above = np.flatnonzero(row + 1 < rows[triangle])
     beside = np.flatnonzero(column + 1 < columns[triangle])
@@ -122,14 +129,14 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
         triangle.astype(np.int32),
         source.astype(np.int32),
         centres,
-        surface.normals[triangle],
+        surface.normals.take(triangle, axis=0),
         (share * surface.areas[triangle]).astype(np.float32),
         pieces,
         _colours(mesh, grids, source, second, third, of_texel),
         np.zeros(len(source), np.int8) if mesh.materials is None else mesh.materials[source],
         np.concatenate(
-            [links, np.c_[above, above + 1], np.c_[beside, beside + rows[owner]]]
-        ).astype(np.int32),
+            [links, np.c_[above, above + 1], np.c_[beside, beside + rows[owner]]], dtype=np.int32
+        ),
         np.concatenate([lengths, (widths / columns)[triangle[above]], wall], dtype=np.float32),
         np.concatenate([bends, np.zeros(len(above) + len(beside))], dtype=np.float32),
         _contacts(centres, pieces, size),
@@ -168,29 +175,19 @@ def _links_across_edges(
     surface: Surface, grids: Grids, size: float, slivers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Walk along each shared edge and link the cells on its two sides."""
-    start, end = edge_ends(surface.triangles, surface.hinges)
-    triangles, edges = np.divmod(surface.hinges, 3)
-    origin = surface.vertices.take(start[:, 0], axis=0)
-    direction = surface.vertices.take(end[:, 0], axis=0) - origin
-    lengths, direction = norm(direction), unit(direction)
-
-    # Each side leaves the edge towards its third corner; concave sides rise above each other.
-    tips = surface.triangles.take(3 * triangles + (edges + 2) % 3)
-    tips = surface.vertices.take(tips, axis=0) - origin[:, None]
-    tips = unit(tips - dot(tips, direction[:, None])[:, :, None] * direction[:, None])
-    rise = dot(tips[:, ::-1], surface.normals.take(triangles, axis=0)).sum(axis=1)
-    bends = np.copysign(np.arccos(np.clip(-dot(tips[:, 0], tips[:, 1]), -1, 1)), rise)
-    bends[slivers[triangles].any(axis=1)] = 0
+    triangles = surface.hinges // 3
+    lengths, bends = in_blocks(partial(_bends, surface), surface.hinges)
+    bends[np.logical_or(*slivers.take(triangles).T)] = 0
     bends[~surface.manifold] = np.pi / 2  # a junction parts surfaces as a crease does
 
-    links = grids.first[triangles]
-    split = (grids.columns * grids.rows > 1)[triangles].any(axis=1)
+    split = np.logical_or(*(grids.columns * grids.rows > 1).take(triangles).T)
     walked = np.flatnonzero(split)
     steps = np.ceil(2 * lengths[walked] / size + _OFF_GRID).astype(np.intp)
     hinge, step = spread(steps)
     along, hinge, steps = (step + 0.5) / steps[hinge], walked[hinge], steps[hinge]
-    along = np.c_[along, np.where(start[hinge, 0] == start[hinge, 1], along, 1 - along)]
-    edge = edges[hinge]
+    edge = surface.hinges.take(hinge, axis=0)
+    along = np.c_[along, np.where(np.equal(*surface.triangles.take(edge).T), along, 1 - along)]
+    edge %= 3
     second = np.choose(edge, [along, 1 - along, 0])
     third = np.choose(edge, [0, along, 1 - along])
     pairs = grids.cell(triangles[hinge], second, third)
@@ -198,10 +195,29 @@ def _links_across_edges(
     walked_bends = np.zeros(len(pairs))
     walked_bends[rows] = bends[hinge]
     return (
-        np.concatenate([links[~split], pairs]),
+        np.concatenate([grids.first.take(triangles.compress(~split, axis=0)), pairs]),
         np.concatenate([lengths[~split], np.bincount(rows, lengths[hinge] / steps)]),
         np.concatenate([bends[~split], walked_bends]),
     )
+
+
+def _bends(surface: Surface, hinges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each hinge's length, and the angle between its sides; positive where concave."""
+    triangles, edges = np.divmod(hinges.T, 3)
+
+    def corner(side: int, step: int) -> np.ndarray:
+        vertices = surface.triangles.take(3 * triangles[side] + (edges[side] + step) % 3)
+        return surface.vertices.take(vertices, axis=0)
+
+    origin = corner(0, 0)
+    edge = corner(0, 1) - origin
+    direction = unit(edge)
+    # Each side leaves the edge towards its third corner; concave sides rise above each other.
+    tips = (corner(side, 2) - origin for side in (0, 1))
+    one, other = (unit(tip - dot(tip, direction)[:, None] * direction) for tip in tips)
+    normals = surface.normals.take(triangles, axis=0)
+    rise = dot(other, normals[0]) + dot(one, normals[1])
+    return norm(edge), np.copysign(np.arccos(np.clip(-dot(one, other), -1, 1)), rise)
 
 
 def _contacts(centres: np.ndarray, pieces: np.ndarray, size: float) -> np.ndarray:
@@ -210,8 +226,7 @@ def _contacts(centres: np.ndarray, pieces: np.ndarray, size: float) -> np.ndarra
     from scipy.spatial import cKDTree
 
     # One cell per voxel and piece, or a dense piece would only ever find itself.
-    voxels = np.floor((centres - centres.min(axis=0)) / size + _OFF_GRID).astype(np.int64)
-    keys = np.ravel_multi_index((*voxels.T, pieces), (*(voxels.max(axis=0) + 1), pieces.max() + 1))
+    keys = voxel_keys([(axis - axis.min()) / size + _OFF_GRID for axis in centres.T], pieces)
     cells = np.unique(keys, return_index=True)[1]
     tree = cKDTree(centres[cells], balanced_tree=False)
     near = tree.query(
@@ -232,16 +247,20 @@ def texel_cells(mesh: Mesh, grids: Grids, stride: int = 1) -> np.ndarray:
     triangles = mesh.texture.triangle[::stride, ::stride]
     covered = (triangles >= 0) & ~grids.backs[triangles]
     weights = mesh.texture.barycentric[::stride, ::stride].reshape(-1, 2)
-    weights = weights.compress(covered.ravel(), axis=0).astype(np.float32)
+    weights = weights.compress(covered.ravel(), axis=0)
+
+    def under(triangles: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray]:
+        second, third = weights.astype(np.float32).T
+        return (grids.locate(triangles, np.stack([1 - second - third, second, third], axis=1)),)
+
     cells = np.full(triangles.shape, -1, np.int32)
-    barycentric = np.c_[1 - weights[:, 0] - weights[:, 1], weights]
-    cells[covered] = grids.locate(triangles[covered], barycentric)
+    cells[covered] = in_blocks(under, triangles[covered], weights)[0]
     return cells
 
 
-def texel_stride(mesh: Mesh) -> int:
+def texel_stride(mesh: Mesh, most: int = _MOST_TEXELS) -> int:
     assert mesh.texture is not None
-    return int(np.ceil(np.sqrt(mesh.texture.triangle.size / _MOST_TEXELS)))
+    return int(np.ceil(np.sqrt(mesh.texture.triangle.size / most)))
 
 
 def _colours(
@@ -253,16 +272,19 @@ def _colours(
     of_texel: np.ndarray | None,
 ) -> np.ndarray | None:
     """The mean of each cell's texels and of its centre, so a cell with no texel has one too."""
-    barycentric = np.empty((len(source), 3), np.float32)
-    weights = np.c_[1 - second - third, second, third]
-    np.put_along_axis(barycentric, grids.corners[source], weights, axis=1)
-    colours = mesh.colours_at(source, barycentric)
-    if colours is None:
-        return None
-    if mesh.texture is not None and of_texel is not None:
-        stride = texel_stride(mesh)
-        texels = mesh.texture.colour[::stride, ::stride].reshape(-1, 3) / np.float32(255)
-        owners = of_texel.ravel() + 1  # the texels off the charts add up in a first row
-        counts = np.bincount(owners, minlength=len(source) + 1)[1:, None] + 1
-        colours = (colours + group_sum(owners, texels, len(source) + 1)[1:]) / counts
-    return to_lab(colours)
+    if mesh.texture is None or of_texel is None:
+        return None if mesh.colours is None else to_lab(mesh.colours).take(source, axis=0)
+    stride = texel_stride(mesh)
+    texels = mesh.texture.colour[::stride, ::stride].reshape(-1, 3) / np.float32(255)
+    owners = of_texel.ravel() + 1  # the texels off the charts add up in a first row
+    counts = np.bincount(owners, minlength=len(source) + 1)[1:, None].astype(np.float32)
+
+    def mean(*cells: np.ndarray) -> tuple[np.ndarray]:
+        source, second, third, sums, counts = cells
+        barycentric = np.empty((len(source), 3), np.float32)
+        weights = np.c_[1 - second - third, second, third]
+        np.put_along_axis(barycentric, grids.corners.take(source, axis=0), weights, axis=1)
+        return (to_lab((mesh.colours_at(source, barycentric) + sums) / (counts + 1)),)
+
+    sums = group_sum(owners, texels, len(source) + 1)[1:]
+    return in_blocks(mean, source, second, third, sums, counts)[0]

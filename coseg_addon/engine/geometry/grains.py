@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import components, dot, group_argmax, group_mean, merge_links, unit
+from ..arrays import components, dot, group_argmax, group_mean, merge_links, unit, voxel_keys
 from .cells import Cells
 
 _CREASE = 0.7  # radians; no grain is joined across a sharper edge
@@ -12,12 +12,11 @@ _CREASE = 0.7  # radians; no grain is joined across a sharper edge
 
 def coarsen(cells: Cells) -> tuple[Cells, np.ndarray]:
     """The grains, as cells that patches can grow over, and the grain of each cell (C,)."""
-    voxels = ((cells.centres - cells.centres.min(axis=0)) * (2 / cells.size)).astype(np.int64)
-    keys = np.ravel_multi_index(tuple(voxels.T), voxels.max(axis=0) + 1)
+    axes = ((axis - axis.min()) * (2 / cells.size) for axis in cells.centres.T)
+    keys = voxel_keys(axes, cells.materials)
     a, b = cells.links.T
     joined = (keys[a] == keys[b]) & (np.abs(cells.bends) < _CREASE)
-    joined &= cells.materials[a] == cells.materials[b]
-    of_cell = components(cells.links[joined], len(cells))
+    of_cell = components(cells.links.compress(joined, axis=0), len(cells))
     count = int(of_cell.max()) + 1
 
     def mean(values: np.ndarray) -> np.ndarray:

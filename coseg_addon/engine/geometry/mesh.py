@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import CosegError
+from ..arrays import in_blocks, norm
 
 MAX_TRIANGLES = 10_000_000
 
@@ -22,7 +23,7 @@ class Texture:
     def pixels_at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
         """Flat texel index under each of n surface points, given as (n,) and (n, 3)."""
         height, width, _ = self.colour.shape
-        u, v = np.einsum("nc,ncd->dn", barycentric, self.uv[triangles])
+        u, v = np.einsum("nc,ncd->dn", barycentric, self.uv.take(triangles, axis=0))
         rows = np.clip((v * height).astype(np.intp), 0, height - 1)
         return rows * width + np.clip((u * width).astype(np.intp), 0, width - 1)
 
@@ -50,7 +51,8 @@ class Mesh:
             )
         if self.triangles.min() < 0 or self.triangles.max() >= len(self.vertices):
             raise CosegError("a face uses a vertex that does not exist. Export the model again.")
-        if not np.isfinite(self.vertices).all(axis=1)[self.triangles].all():
+        finite = np.isfinite(self.vertices)
+        if not (finite.all() or finite.all(axis=1)[self.triangles].all()):
             raise CosegError("some coordinates are NaN or infinite. Delete those vertices.")
         for name in ("faces", "colours", "materials"):
             values = getattr(self, name)
@@ -66,8 +68,11 @@ class Mesh:
         return int(self.face_of_triangle.max()) + 1
 
     def triangle_areas(self) -> np.ndarray:
-        a, b, c = self.vertices.astype(float).take(self.triangles.T, axis=0)
-        return np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+        def areas(triangles: np.ndarray) -> tuple[np.ndarray]:
+            a, b, c = self.vertices.take(triangles.T, axis=0).astype(float, copy=False)
+            return (norm(np.cross(b - a, c - a)) / 2,)
+
+        return in_blocks(areas, self.triangles)[0]
 
     def face_areas(self) -> np.ndarray:
         return np.bincount(self.face_of_triangle, self.triangle_areas())
@@ -76,5 +81,5 @@ class Mesh:
         """sRGB (n, 3) at surface points, or None if the shape has no colour."""
         if self.texture is not None:
             pixels = self.texture.pixels_at(triangles, barycentric)
-            return self.texture.colour.reshape(-1, 3)[pixels] / np.float32(255)
+            return self.texture.colour.reshape(-1, 3).take(pixels, axis=0) / np.float32(255)
         return None if self.colours is None else self.colours[triangles]

@@ -11,6 +11,7 @@ from ..arrays import (
     graph,
     group_argmax,
     group_mean,
+    group_sum,
     merge_links,
     norm,
     sample,
@@ -18,6 +19,7 @@ from ..arrays import (
     tangents,
     tie_breaks,
     unit,
+    voxel_keys,
 )
 from .cells import Cells
 from .distances import all_distances
@@ -50,6 +52,7 @@ class Patches:
     contrast: np.ndarray  # (E,) mean difference in colour along the border
     material_change: np.ndarray  # (E,) share of the border between two materials
     geodesics: np.ndarray  # (P, P) float32, always finite
+    moments: np.ndarray  # (P, 7, 7) the sum by area of v vᵀ, for v = (1, position, normal)
 
     def __len__(self) -> int:
         return len(self.areas)
@@ -107,13 +110,13 @@ def gather_patches(cells: Cells, assignment: np.ndarray) -> Patches:
     of_cell = (np.cumsum(np.bincount(assignment) > 0) - 1)[assignment].astype(np.int32)
     count = int(of_cell.max()) + 1
 
-    def mean(values: np.ndarray) -> np.ndarray:
-        return group_mean(of_cell, values, count, cells.areas).astype(np.float32)
-
-    centres = mean(cells.centres)
+    moments, colours = _moments(cells, of_cell, count), cells.colours
+    if colours is not None:
+        colours = group_mean(of_cell, colours, count, cells.areas).astype(np.float32)
+    means = (moments[:, 0] / moments[:, 0, :1]).astype(np.float32)
+    centres, areas = means[:, 1:4].copy(), moments[:, 0, 0].astype(np.float32)
     largest = group_argmax(of_cell, cells.areas * tie_breaks(cells.centres), count)
-    normals = unit(mean(cells.normals) + 1e-3 * cells.normals[largest])
-    areas = np.bincount(of_cell, cells.areas).astype(np.float32)
+    normals = unit(means[:, 4:] + 1e-3 * cells.normals[largest])
 
     crossing = np.flatnonzero(np.not_equal(*of_cell[cells.links].T))
     contacts = cells.contacts[np.not_equal(*of_cell[cells.contacts].T)]
@@ -139,7 +142,7 @@ def gather_patches(cells: Cells, assignment: np.ndarray) -> Patches:
         normals,
         areas,
         cells.pieces[largest],
-        None if cells.colours is None else mean(cells.colours),
+        colours,
         links,
         np.bincount(rows, lengths, len(links)).astype(np.float32),
         loose > 0.5,
@@ -148,12 +151,14 @@ def gather_patches(cells: Cells, assignment: np.ndarray) -> Patches:
         contrast,
         material_change,
         _geodesics(links, centres, normals),
+        moments,
     )
 
 
 def cells_within(cells: Cells, patches: Patches, count: int) -> np.ndarray:
     """(P, count) cells of each patch, drawn evenly by area."""
-    order = np.argsort(patches.of_cell, kind="stable")
+    # Short numbers are sorted in linear time.
+    order = np.argsort(patches.of_cell.astype(np.min_scalar_type(len(patches))), kind="stable")
     reach = np.cumsum(cells.areas[order], dtype=float)
     sizes = np.bincount(patches.of_cell)
     last = np.cumsum(sizes) - 1
@@ -178,6 +183,11 @@ def own_axes(patches: Patches) -> np.ndarray:
     return np.array([principal, [first, second, np.cross(first, second)]], np.float32)
 
 
+def _moments(cells: Cells, of_cell: np.ndarray, count: int) -> np.ndarray:
+    vectors = np.c_[np.ones(len(cells)), cells.centres, cells.normals]
+    return np.stack([group_sum(of_cell, vectors, count, cells.areas * v) for v in vectors.T], 1)
+
+
 def _growth_costs(cells: Cells, spacing: float, textured: bool) -> sparse.csr_matrix:
     links = np.concatenate([cells.links, cells.contacts])
     a, b = links.T
@@ -196,10 +206,7 @@ def _growth_costs(cells: Cells, spacing: float, textured: bool) -> sparse.csr_ma
 def _even_starts(cells: Cells, spacing: float, count: int) -> np.ndarray:
     """The middle cell of each well-filled voxel, one per piece."""
     # The odd offset keeps the planes of a symmetric model off the voxels' walls.
-    voxels = np.floor(cells.centres / (1.15 * spacing) + 0.4371).astype(np.int64)
-    voxels -= voxels.min(axis=0)
-    limits = (*(voxels.max(axis=0) + 1), cells.pieces.max() + 1)
-    keys = np.ravel_multi_index((*voxels.T, cells.pieces), limits)
+    keys = voxel_keys(cells.centres.T / (1.15 * spacing) + 0.4371, cells.pieces)
     groups = np.unique(keys, return_inverse=True)[1]
     areas = np.bincount(groups, cells.areas)
     starts = _middle_cells(groups, cells.centres, cells.areas)
@@ -257,7 +264,7 @@ def _detail_starts(
     alike = cells.materials[a] == cells.materials[b]
     joined = is_late[a] & is_late[b] & (owner[a] == owner[b]) & alike
     late = np.flatnonzero(is_late)
-    regions = components(np.searchsorted(late, cells.links[joined]), len(late))
+    regions = components((np.cumsum(is_late) - 1)[cells.links[joined]], len(late))
     lateness = np.minimum(distances[late], 6)
     central = _middle_cells(regions, cells.centres[late], cells.areas[late])
     worth = np.bincount(regions, cells.areas[late] * lateness**2)

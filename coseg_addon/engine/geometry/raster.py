@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import spread
+from ..arrays import in_blocks, spread
 
 _MOST_SPANS, _MOST_TEXELS = 2**16, 2**18  # at once, so that the temporaries stay in the cache
 
@@ -13,9 +13,13 @@ def rasterise(uv: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np.n
     """
     triangle = np.full(height * width, -1, np.int32)
     weights = np.zeros(height * width, np.complex64)
-    corners = uv * np.array([width, height], float) - 0.5  # texels' centres are whole numbers
-    low, high = (np.ceil(bound[:, 1]).clip(0, height).astype(np.intp) for bound in bounds(corners))
-    rows = (high - low) * (np.abs(signed_areas(corners)) > 1e-12)
+
+    def placed(uv: np.ndarray) -> tuple[np.ndarray, ...]:
+        corners = uv * np.array([width, height], float) - 0.5  # texels' centres are whole numbers
+        low, high = (np.ceil(y).clip(0, height).astype(np.intp) for y in bounds(corners[..., 1]))
+        return corners, low, (high - low) * (np.abs(signed_areas(corners)) > 1e-12)
+
+    corners, low, rows = in_blocks(placed, uv)
     for chosen in _batches(rows, _MOST_SPANS):
         owner, step = spread(rows[chosen])
         row = low[chosen][owner] + step
@@ -42,8 +46,8 @@ def bounds(uv: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def signed_areas(uv: np.ndarray) -> np.ndarray:
     """(T,) of triangles (T, 3, 2); negative where mirrored."""
-    first, second = uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]
-    return (first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2
+    (a, b, c), (d, e, f) = uv.T
+    return ((b - a) * (f - d) - (e - d) * (c - a)) / 2
 
 
 def _batches(sizes: np.ndarray, most: int) -> list[slice]:

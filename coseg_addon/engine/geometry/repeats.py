@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..arrays import components, dot, group_mean, sample, squared_distances, unit
+from ..arrays import components, dot, group_sum, sample, squared_distances, unit
 from .cells import Cells
 from .patches import Patches, cells_within, own_axes
 
@@ -57,25 +57,22 @@ def find_repeats(cells: Cells, patches: Patches) -> Repeats:
 
     plain = (patches.contrast < 4) & (patches.material_change < 0.5) & ~patches.loose
     swatches = components(patches.links[plain], count)
-    centres = cells.centres.astype(float)
-    moments = np.c_[centres, (centres[:, :, None] * centres[:, None]).reshape(-1, 9)]
-    moments = group_mean(patches.of_cell, moments, count, cells.areas)
     return Repeats(
         tuple(mirrors),
         np.transpose(misfits).astype(np.float32),
         np.transpose(offsets).astype(np.float32),
         swatches,
-        _twins(patches.pieces, moments, patches.areas),
-        _twins(swatches, moments, patches.areas),
+        _twins(patches.pieces, patches),
+        _twins(swatches, patches),
     )
 
 
-def _twins(groups: np.ndarray, moments: np.ndarray, areas: np.ndarray) -> np.ndarray:
+def _twins(groups: np.ndarray, patches: Patches) -> np.ndarray:
     """(P,) numbers the groups so that those of one area and spread share a number."""
     groups = np.unique(groups, return_inverse=True)[1]
     count = groups.max() + 1
-    means = group_mean(groups, moments, count, areas)
-    spread = means[:, 3:].reshape(-1, 3, 3) - means[:, :3, None] * means[:, None, :3]
-    sizes = np.bincount(groups, areas)
+    sums = group_sum(groups, patches.moments[:, :4, :4].reshape(-1, 16), count)
+    sizes, means = sums[:, 0], (sums / sums[:, :1]).reshape(-1, 4, 4)
+    spread = means[:, 1:, 1:] - means[:, 1:, :1] * means[:, :1, 1:]
     form = np.log(np.c_[sizes, np.abs(np.linalg.eigvalsh(spread)) + 0.01 * sizes[:, None]]) / 2
     return components(np.argwhere(squared_distances(form, form) < _SAME_FORM**2), count)[groups]

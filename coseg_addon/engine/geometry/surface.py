@@ -1,6 +1,7 @@
 """A mesh made fit for analysis: normalised, welded, free of duplicates and facing outwards."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..arrays import (
     dot,
     group_argmax,
     group_mean,
+    in_blocks,
     norm,
     sample,
     sphere_directions,
@@ -44,31 +46,27 @@ class Surface:
 
 def clean_surface(mesh: Mesh) -> Surface:
     vertices, welded = weld(mesh)
-    corners = _longest_edge_first(vertices, welded)
-    triangles = np.take_along_axis(welded, corners, axis=1)
+    corners, triangles = in_blocks(partial(_longest_edge_first, vertices), welded)
     source, of_mesh = _distinct(triangles, len(vertices))
-    triangles = triangles[source]
+    triangles = triangles.take(source, axis=0)
 
-    points = vertices.take(triangles, axis=0)
-    crossed = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
-    areas, centres = norm(crossed) / 2, np.einsum("tcd->td", points) / 3
+    areas, centres, normals, spreads = in_blocks(partial(_measure, vertices), triangles)
     if not areas.sum() > 0:
         raise CosegError("its faces have no area. Give it a surface or leave it out.")
     centroid = areas @ centres / areas.sum()
     # The exact second moment, so that the scale does not depend on the tessellation.
-    moments = ((points - centroid) ** 2).sum(axis=(1, 2)) / 12 + 0.75 * norm(
-        centres - centroid
-    ) ** 2
-    radius = np.sqrt(areas @ moments / areas.sum())
-    vertices, centres = (((x - centroid) / radius).astype(np.float32) for x in (vertices, centres))
+    centres -= centroid
+    radius = np.sqrt(areas @ (spreads + dot(centres, centres)) / areas.sum())
+    vertices, centres = ((x / radius).astype(np.float32) for x in (vertices - centroid, centres))
     areas = areas / radius**2 + 1e-14
 
     hinges, manifold = hinges_of(triangles, len(vertices))
     rays = Rays(vertices, triangles)
-    normals = unit(crossed).astype(np.float32)
-    pieces, flipped = _sheets(triangles, hinges[manifold])
-    normals[flipped] *= -1
-    normals[_faces_inwards(pieces, centres, normals, areas, rays)[pieces]] *= -1
+    turned = ((corners[:, 1] - corners[:, 0]) % 3 == 2)[source]
+    pieces, flipped = _sheets(triangles, hinges.compress(manifold, axis=0), turned)
+    np.negative(normals, out=normals, where=flipped[:, None])
+    flipped = _faces_inwards(pieces, centres, normals, areas, rays)[pieces]
+    np.negative(normals, out=normals, where=flipped[:, None])
     backs = np.zeros(len(welded), bool)
     if len(source) < len(welded):  # colour is read from the copy that faces outwards
         a, b, c = vertices[welded.T]
@@ -109,24 +107,36 @@ def weld(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
         x, y, z = (points * 2**_WELD_BITS + offset).astype(np.int64).T
         keys = (x << 42) | (y << 21) | z
         _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
-        points, index = points[first], merged[index]
+        points, index = points.take(first, axis=0), merged[index]
     order = np.argsort(points @ _SKEW)  # along an axis, rounding would decide it
-    return points[order], np.argsort(order).astype(np.int32)[index[mesh.triangles]]
+    return points.take(order, 0), np.argsort(order).astype(np.int32)[index].take(mesh.triangles)
 
 
-def _longest_edge_first(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """An order of corners that is the same for all copies of a triangle, however wound."""
+def _measure(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each triangle's area, centre and normal, and its mean squared distance from that centre."""
+    a, b, c = points = vertices.take(triangles.T, axis=0)
+    crossed, centres = np.cross(b - a, c - a), (a + b + c) / 3
+    points -= centres
+    spreads = np.einsum("ctd,ctd->t", points, points) / 12
+    return norm(crossed) / 2, centres, unit(crossed).astype(np.float32), spreads
+
+
+def _longest_edge_first(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, ...]:
+    """An order of corners that all copies of a triangle share, and the triangles in that order."""
     by_number = np.argsort(triangles, axis=1)
-    points = vertices.astype(np.float32).take(np.take_along_axis(triangles, by_number, axis=1), 0)
+    points = vertices.take(np.take_along_axis(triangles, by_number, axis=1), 0).astype(np.float32)
     edges = points - np.roll(points, -1, axis=1)
     turn = ((dot(edges, edges) * (1, 1.001, 1.002)).argmax(axis=1)[:, None] + np.arange(3)) % 3
-    return np.take_along_axis(by_number, turn, axis=1).astype(np.int8)
+    corners = np.take_along_axis(by_number, turn, axis=1)
+    return corners.astype(np.int8), np.take_along_axis(triangles, corners, axis=1)
 
 
 def _distinct(triangles: np.ndarray, vertex_count: int) -> tuple[np.ndarray, np.ndarray]:
     """One of each set of equal rows, and the place among those of every row."""
     bases = triangles[:, 0].astype(np.int64) * vertex_count + triangles[:, 1]
-    keys = np.unique(bases, return_inverse=True)[1] * vertex_count + triangles[:, 2]
+    if vertex_count > 2**21:  # or three numbers would not fit in one
+        bases = np.unique(bases, return_inverse=True)[1]
+    keys = bases * vertex_count + triangles[:, 2]
     _, first, index = np.unique(keys, return_index=True, return_inverse=True)
     return first, index.astype(np.int32)
 
@@ -143,20 +153,26 @@ def hinges_of(triangles: np.ndarray, vertex_count: int) -> tuple[np.ndarray, np.
         pairs.append(np.stack([order[same], order[same + step]], axis=1))
         crowded[pairs[-1]] |= step > 1
     hinges = np.concatenate(pairs)
-    hinges = hinges[hinges[:, 0] // 3 != hinges[:, 1] // 3]
+    hinges = hinges.compress(hinges[:, 0] // 3 != hinges[:, 1] // 3, axis=0)
     return hinges, ~(crowded[hinges[:, 0]] | crowded[hinges[:, 1]])
 
 
-def _sheets(triangles: np.ndarray, hinges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each triangle's connected sheet, and whether to flip it to agree with the rest of that."""
-    count = len(triangles)
-    a, b = hinges.T // 3
-    opposed = triangles.ravel()[hinges[:, 0]] == triangles.ravel()[hinges[:, 1]]
-    # Every triangle has two sides; a sheet is a connected set of sides.
-    joins = np.concatenate([[a, b + count * opposed], [a + count, b + count * ~opposed]], axis=1)
-    front, back = components(joins.T, 2 * count).reshape(2, count)
-    sheets = np.minimum(front, back)
-    return (np.cumsum(np.bincount(sheets) > 0, dtype=np.int32) - 1)[sheets], front > back
+def _sheets(
+    triangles: np.ndarray, hinges: np.ndarray, turned: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each triangle's connected sheet, and whether to flip it to agree with the rest of that.
+
+    `turned` says which run against the file's winding, which mostly agrees already.
+    """
+    pairs = hinges // 3
+    opposed = np.equal(*triangles.take(hinges).T) ^ np.not_equal(*turned.take(pairs).T)
+    agreeing = components(pairs.compress(~opposed, axis=0), len(triangles))
+    (a, b), count = agreeing[pairs[opposed]].T, agreeing.max() + 1
+    # Each such stretch has two sides; a sheet is a connected set of sides.
+    joins = np.r_[np.c_[a, b + count], np.c_[a + count, b]]
+    front, back = components(joins, 2 * count).reshape(2, count)
+    sheets = np.unique(np.minimum(front, back), return_inverse=True)[1].astype(np.int32)
+    return sheets[agreeing], (front > back)[agreeing] ^ turned
 
 
 def _faces_inwards(

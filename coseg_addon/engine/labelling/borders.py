@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..arrays import graph, group_argmax, rows_to_one
+from ..arrays import graph, rows_to_one, spread, tally
 from ..features.shape import Shape
 from ..geometry.cells import Cells
 from .annotation import UNKNOWN, Annotation
@@ -85,19 +85,23 @@ def _stiffness(cells: Cells, which: np.ndarray, patch_size: float) -> np.ndarray
 def _vote(shape: Shape, labels: np.ndarray, certainty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The part with the most area on each face, and how sure that is."""
     mesh, cells = shape.mesh, shape.cells
-    present, compact = np.unique(labels, return_inverse=True)
-    size = (len(cells.grids.first), len(present))
-    areas, sure = (
-        sparse.csr_matrix((values, (cells.triangle, compact)), size)
-        for values in (cells.areas, cells.areas * certainty)
-    )
-    ones = np.ones(len(mesh.triangles))
-    gather = sparse.csr_matrix(
-        (ones, (mesh.face_of_triangle, cells.grids.of_mesh)), (mesh.face_count, size[0])
-    )
-    areas, sure = (gather @ areas).tocoo(), gather @ sure
-    best = group_argmax(areas.row, areas.data, mesh.face_count)
-    winner = areas.col[best]
-    total = np.bincount(areas.row, areas.data, mesh.face_count) + 1e-30
-    confidence = np.asarray(sure[np.arange(mesh.face_count), winner]).ravel() / total
-    return present[winner].astype(np.int32), np.clip(confidence, 0, 1).astype(np.float32)
+    grids, faces = cells.grids, mesh.face_of_triangle
+
+    def on_faces(values: np.ndarray) -> np.ndarray:
+        return np.bincount(faces, np.add.reduceat(values, grids.first)[grids.of_mesh])
+
+    winner = np.zeros(mesh.face_count, np.int32)
+    winner[faces] = lowest = np.minimum.reduceat(labels, grids.first)[grids.of_mesh]
+    highest = np.maximum.reduceat(labels, grids.first)[grids.of_mesh]
+    total, sure = on_faces(cells.areas) + 1e-30, on_faces(cells.areas * certainty)
+    # Only the few faces with several parts need a count.
+    mixed = np.bincount(faces, (lowest != highest) | (lowest != winner[faces])) > 0
+    triangles = np.flatnonzero(mixed[faces])
+    rows = grids.of_mesh[triangles]
+    owner, step = spread(grids.columns[rows] * grids.rows[rows])
+    under, size = grids.first[rows[owner]] + step, (mixed.sum(), labels.max() + 1)
+    places = (np.cumsum(mixed) - 1)[faces[triangles[owner]]], labels[under]
+    winner[mixed] = best = tally(*places, cells.areas[under], size).argmax(axis=1)
+    agreeing = cells.areas[under] * certainty[under] * (places[1] == best[places[0]])
+    sure[mixed] = np.bincount(places[0], agreeing, len(best))
+    return winner, np.clip(sure / total, 0, 1).astype(np.float32)

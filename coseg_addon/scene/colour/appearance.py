@@ -67,6 +67,8 @@ class Appearance:
         uv = np.zeros((len(self.material_of_triangle), 3, 2), np.float32)
         for piece, base, chosen in self._by_base_colour():
             own = piece.uv(base.lookup.uv_map if base and base.lookup else "")
+            if own is not None and len(chosen) == len(uv):
+                return own
             if own is not None:
                 uv[piece.triangle_range][chosen] = own[chosen]
         return uv

@@ -90,11 +90,17 @@ def read_pixels(image: bpy.types.Image, longest: int) -> np.ndarray:
             image.scale(width, height)
         pixels = float_pixels(image)
         linear = image.is_float or image.colorspace_settings.name in _LINEAR_SPACES
-    while pixels.shape[:2] != (height, width):
-        pixels = _halve(_halve(pixels).swapaxes(0, 1)).swapaxes(0, 1)
+    halvings = round(np.log2(max(pixels.shape[:2]) / max(height, width)))
     # Alpha goes last, since arithmetic on a slice of the channels is slow.
     channels = [0, 1, 2] if pixels.shape[2] >= 3 else [0, 0, 0]
-    return to_bytes(to_srgb(pixels) if linear else pixels).take(channels, axis=2)
+
+    def reduced(rows: np.ndarray) -> np.ndarray:
+        for _ in range(halvings):
+            rows = _halve(_halve(rows).swapaxes(0, 1)).swapaxes(0, 1)
+        return to_bytes(to_srgb(rows) if linear else rows).take(channels, axis=2)
+
+    step = 32 << halvings  # rows at a time, which stay in the cache
+    return np.concatenate([reduced(pixels[at : at + step]) for at in range(0, len(pixels), step)])
 
 
 def _halve(rows: np.ndarray) -> np.ndarray:
