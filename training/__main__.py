@@ -19,7 +19,7 @@ from .fit import Corpus, fit_scorer
 from .judge import fit_judge
 from .reader import fit_probe, fit_reader
 
-_GENERATED_SHARE, _PRINTED_SHARE = 0.4, 0.22  # of the episodes
+_GENERATED_SHARE, _PRINTED_SHARE = 0.38, 0.27  # of the episodes
 _LIVERIED_SHARE = 0.2  # on top, for the judge: a click on a busy body is easily taken for print
 
 

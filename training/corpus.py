@@ -31,11 +31,11 @@ GENERATORS = {
     machine: 0.35,
     appliance: 0.16,
     furniture: 0.11,
-    package: 0.33,
+    package: 0.42,
     liveried: 0.12,
 }
-_VISION_PRINTED, _VISION_OTHER = 0.33, 0.04  # the shares of the collections with image features
-_MOST_SHAPES = 40  # of one real collection
+_VISION_PRINTED, _VISION_OTHER = 0.4, 0.04  # the shares of the collections with image features
+_MOST_SHAPES = 120  # of one real collection
 _COLLECTIONS_PER_KIT = 20
 _VARIANTS_PLAIN, _VARIANTS_COLOURED = 5, 16  # coloured models are rarer, and more like users' own
 

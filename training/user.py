@@ -33,7 +33,7 @@ def wanted_parts(
         touching[part] = -1
         into[into == part], merges = touching.argmax(), merges - 1
     # The rest is drawn alike whether it gets a click or not, so its looks give nothing away.
-    rest = random.random(count) < random.choice([0, 0, 0.5])
+    rest = random.random(count) < random.choice([0, 0.5, 1], p=[0.62, 0.28, 0.1])
     sizes = np.bincount(into, areas)[parts]
     is_bare = samples[0].printed and parts[0] == 0 and sizes[0] > 0.1 * sizes.sum()
     rest[0 if is_bare else np.argmax(sizes * random.uniform(0.7, 1, count))] = True

@@ -45,7 +45,7 @@ def test_no_result_depends_on_earlier_runs(shapes):
         both = (results(own, given, Settings(background=background)) for own in (shapes, strangers))
         for again, anew in zip(*both, strict=True):
             assert np.array_equal(again.faces, anew.faces)
-            assert again.doubt == anew.doubt
+            assert again.doubt == pytest.approx(anew.doubt, abs=1e-5)  # BLAS threads round apart
 
 
 def test_learning_from_one_more_click_scores_only_that_shape(shapes, scored):

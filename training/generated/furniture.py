@@ -40,6 +40,10 @@ def _seat(kind: Kind) -> list[Solid]:
     foot = Y * (depth - board)
     rise = kind.size("back", 0.5, 1.3) * (Z + Y * kind.between("recline", 0, 0.3))
     style = 0 if soft else int(kind.between("style", 0, 2.99, 1.5) % 3)
+    if not soft and kind.has("padded", 0.25, 2):
+        low, pad = kind.random.uniform(0, 0.5), kind.random.uniform(0.04, 0.12)
+        span, shape = (foot + low * rise, foot + 1.05 * rise), kind.random.uniform(2.5, 6)
+        solids.append(Solid(Member.BACK, *span, width, pad, X, squareness=shape, cap=3 * pad))
     if kind.has("backed", 0.92):
         post = Solid(Member.BACK, foot, foot + rise, board, board, X, squareness=8)
         low, high = (0, 1) if style == 0 else (0.8, 1)

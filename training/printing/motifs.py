@@ -13,6 +13,7 @@ from coseg_addon.engine.features.fields import MOTIFS
 from .lettering import icon, lines, word
 
 BLANK, PICTURE, TEXT, HEADLINE, LOGO, TABLE, BARCODE = range(len(MOTIFS))
+OTHER_LOGO = len(MOTIFS)  # it looks like one, but is not the brand's
 Colour = tuple[int, int, int]
 Size = tuple[int, int]  # width and height, in pixels
 Random = np.random.Generator
@@ -147,7 +148,10 @@ def table(random: Random, size: Size, ground: Colour, line: float) -> Motif:
         ink.paste(Image.fromarray(word(random, 14)).resize(box), (size[0] // 25, heading // 6))
     if random.random() < 0.7:
         ImageDraw.Draw(ink).rectangle((0, 0, size[0] - 1, size[1] - 1), outline=255)
-    return _inked(random, TABLE, ink, ground, 0.72)
+    if random.random() < 0.35:  # on a panel with wide margins
+        inner = ink.resize(_whole(np.multiply(size, random.uniform((0.7, 0.65), 0.95))))
+        return _inked(random, TABLE, _centred(inner, size), ground, 1)
+    return _inked(random, TABLE, ink, ground, 0.6)
 
 
 def barcode(random: Random, size: Size, ground: Colour) -> Motif:

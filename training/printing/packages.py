@@ -18,11 +18,11 @@ from .sheets import Design, Sheet
 from .skin import Skin, noise
 
 BODY, LID, BASE, LABEL, STICKER, FIRST_MOTIF = range(6)
-_RINGS, _SIDES = 64, 72
+_RINGS, _SIDES = 96, 72
 
 
 def package(kind: Kind) -> Labelled:
-    random, form = kind.random, ("bottle", "bottle", "can", "box", "box")[kind.among("form", 5)]
+    random, form = kind.random, _usual_form(kind)
     if kind.usual("mixed forms") < 0.1:
         form = random.choice(["bottle", "can", "box"])
     profile, wall, lid = {"bottle": _bottle, "can": _can, "box": _box}[form](kind)
@@ -30,11 +30,14 @@ def package(kind: Kind) -> Labelled:
     skin, around, density = _lathed(random, profile, ring)
     height, upward = skin.points[..., 2], np.abs(skin.normals[..., 2]) > 0.8
     skin.parts[np.maximum.accumulate(height > lid)] = LID
-    skin.parts[upward & (height < wall[0] + 0.02)] = BASE
+    below = np.maximum.accumulate(height[::-1] < wall[0] + 0.02)[::-1]
+    skin.parts[below & (upward | (kind.usual("rim is base") < 0.85))] = BASE
     body = _painted(kind, skin, form)
 
     clear = form == "bottle" and kind.has("clear", 0.3, 2)
     paper = body if clear or random.random() < 0.12 else _colour(kind, "paper")
+    if not clear and random.random() < 0.12:  # the body shows through
+        paper = tuple((np.add(paper, np.multiply(3, body)) // 4).tolist())
     design = Design(random, density * np.sqrt(skin.mesh.triangle_areas().sum()), paper, clear)
     backs = [name for name in ("table", "barcode") if kind.has(name, 0.85, 1.5)]
     if form == "box":
@@ -47,9 +50,17 @@ def package(kind: Kind) -> Labelled:
     if kind.usual("stickered") < 0.15:
         _stick(kind, skin, design.unit, around, density)
     _name_parts(kind, skin, form)
+    skin.kinds[skin.kinds == motifs.OTHER_LOGO] = motifs.LOGO
 
     model = skin.worn(random, kind.between("wear", 0.2, 1, 1.5))
     vertices = model.mesh.vertices.copy()
+    if form != "box" and kind.has("tab", 0.3, 1.5):  # a clip, a hinge or a spout
+        turn = np.angle((vertices[:, 0] + 1j * vertices[:, 1]) * np.exp(7j * random.random()))
+        low, high = lid + (2 - lid) * np.sort(random.uniform(-0.1, 1.1, 2))
+        on_it = (np.abs(turn) < random.uniform(0.15, 0.6)) & (vertices[:, 2] > max(low, lid))
+        on_it &= vertices[:, 2] < high
+        radii = np.hypot(*vertices[on_it, :2].T).clip(0.2)[:, None]
+        vertices[on_it, :2] *= 1 + random.uniform(0.05, 0.15) / radii
     if form == "bottle" and kind.has("bent", 0.12):
         vertices[:, 0] += random.uniform(0.2, 0.8) * np.maximum(vertices[:, 2] - 1.2, 0) ** 2
     for _ in range(3):  # dents
@@ -63,6 +74,10 @@ def package(kind: Kind) -> Labelled:
 
 
 Profile = tuple[np.ndarray, tuple[float, float], float]  # radii by height; the wall; the lid's foot
+
+
+def _usual_form(kind: Kind) -> str:
+    return ("bottle", "box", "bottle", "box", "bottle", "can", "can", "box")[kind.among("form", 8)]
 
 
 def _bottle(kind: Kind) -> Profile:
@@ -83,7 +98,7 @@ def _bottle(kind: Kind) -> Profile:
         (neck, lid - 0.04),
         (neck, lid),
         (cap, lid + 0.005),
-        (cap, (lid + 2) / 2),
+        *_grooved(kind, cap, lid, (lid + 2) / 2),
         (tip, 2),
         (0, 2),
     ]
@@ -91,19 +106,34 @@ def _bottle(kind: Kind) -> Profile:
 
 
 def _can(kind: Kind) -> Profile:
-    radius, rim = kind.size("radius", 0.5, 2.4, 1.5), kind.size("rim", 0.03, 0.1)
-    lid = 2 - (kind.between("lid", 0.2, 0.5) if kind.has("jar", 0.25, 1.5) else rim)
-    sunk, top = kind.between("sunk", 0, 0.1), radius * kind.between("taper", 0.97, 1.12)
-    waist = (radius + top) / 2 * min(kind.between("waist", 0.85, 1.3), 1)
-    points = [
-        (0, sunk),
-        (0.9 * radius, sunk),
-        (0.95 * radius, 0),
-        (1.02 * radius, 0),
-        (radius, rim),
-    ]
-    points += [(waist, 1), (top, lid), (1.03 * top, lid + 0.01), (1.02 * top, 2), (0.95 * top, 2)]
-    return np.array([*points, (0.9 * top, 2 - sunk), (0, 2 - sunk)]), (rim + sunk, lid), lid
+    radius = kind.size("radius", 0.5, 2.4, 1.5)
+    rim, lip = kind.size("rim", 0.04, 0.13, 1.5) * radius**0.5, kind.between("lip", 1, 1.07, 2)
+    lid = 2 - (kind.between("lid", 0.2, 0.55, 1.5) if kind.has("jar", 0.3, 2) else rim)
+    top = radius * kind.between("taper", 0.97, 1.12)
+    waist = (radius + top) / 2 * min(kind.between("waist", 0.8, 1.3, 1.5), 1)
+
+    def end(name: str) -> np.ndarray:
+        """From the middle outwards: sunk behind a rim, or domed, and often ringed."""
+        sunk = max(kind.between(f"{name} sunk", -0.04, 0.16, 2), 0) * radius**0.5
+        out = np.linspace(0, kind.between(f"{name} floor", 0.72, 0.9, 2), 40)
+        rings = np.sin(out * kind.random.uniform(20, 45)) * (out > kind.random.uniform(0.3, 1.2))
+        depth = sunk * (1 - kind.has(f"{name} domed", 0.15) * out**2) + 0.015 * radius * rings
+        return np.r_[np.c_[out, depth], [(min(out[-1] + 0.05, 0.95), 0), (0.99, 0)]]
+
+    foot = kind.between("foot", 0.9, 1, 2) if kind.has("rounded", 0.3, 2) else lip
+    wall = [(radius * max(foot, 1), rim * 0.8), (radius, rim), (waist, 1), (top, lid)]
+    skirt = [(lip * top, lid + 0.01), *_grooved(kind, lip * top, lid, 1.99)]
+    ends = end("base") * (radius * foot, 1), end("lid")[::-1] * (lip * top, -1) + (0, 2)
+    return np.vstack([ends[0], wall, skirt, ends[1]]), (rim, lid), lid
+
+
+def _grooved(kind: Kind, radius: float, low: float, high: float) -> list[tuple[float, float]]:
+    """The side of a lid, which may be of two tiers."""
+    if high - low < 0.12 or not kind.has("tiers", 0.5, 2):
+        return [(radius, high)]
+    middle = low + (high - low) * kind.random.uniform(0.3, 0.8)
+    upper = radius * kind.random.choice([1, 1, 0.95, 1.04])
+    return [(radius, middle - 0.03), (radius - 0.04, middle), (upper, middle + 0.03), (upper, high)]
 
 
 def _box(kind: Kind) -> Profile:
@@ -202,7 +232,7 @@ def _print_wall(
 ) -> None:
     """One label all around, or one on the front and mostly one on the back."""
     random = kind.random
-    share = 1 if whole else kind.between("label height", 0.55, 1, 1.5)
+    share = 1 if whole else kind.between("label height", 0.45, 1, 1.5)
     tall = (wall[1] - wall[0]) * share
     middle = wall[0] + tall / 2 + (wall[1] - wall[0] - tall) * random.uniform(0.2, 0.7)
     girth = around[np.abs(skin.points[:, 0, 2] - middle).argmin(), 0]
@@ -236,6 +266,8 @@ def _print_wall(
     mask = outline(random, front.size)
     stamp(front, 0.75, mask)
     if kind.has("two labels", 0.75, 2):
+        if random.random() < 0.35:
+            design.paper = (238, 238, 232) if random.random() < 0.6 else any_colour(random)
         stamp(
             design.back(size, backs[random.integers(2) :]),
             0.25,
@@ -297,11 +329,11 @@ def _stick(kind: Kind, skin: Skin, unit: float, around: np.ndarray, density: flo
 
 def _name_parts(kind: Kind, skin: Skin, form: str) -> None:
     """Users want the label whole, or things on it, or both."""
-    style = kind.among("form", 5)
-    labelled = form != "box" and kind.usual("label named") < (0.85 if style < 2 else 0.3)
+    usual = _usual_form(kind)
+    labelled = form != "box" and kind.usual("label named") < (0.85 if usual == "bottle" else 0.3)
     sticker, parts = skin.parts == STICKER, skin.parts
-    parts[(parts == LID) & (kind.usual("lid named") > (0.85 if style < 3 else 0.1))] = BODY
-    parts[(parts == BASE) & (kind.usual("base named") > (0.7 if style == 2 else 0.08))] = BODY
+    parts[(parts == LID) & (kind.usual("lid named") > (0.1 if usual == "box" else 0.85))] = BODY
+    parts[(parts == BASE) & (kind.usual("base named") > (0.7 if usual == "can" else 0.08))] = BODY
     parts[(skin.on_label == 1) & labelled] = LABEL
     chances = {
         motifs.LOGO: 0.8,

@@ -1,5 +1,7 @@
 """Flat artwork: motifs laid out as the front, back or side of a package."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -78,17 +80,20 @@ class Design:
         below = np.array([box[0], at[1] + at[3], box[2], box[1] + box[3] - at[1] - at[3]])
         above = np.array([*box[:3], at[1] - box[1]])
         for cell in (*self._cells(below, random.integers(2, 6)), above):
-            self._fill(sheet, random.choice(["headline", "headline", "text", "badge", ""]), cell)
+            self._fill(sheet, random.choice(["headline"] * 3 + ["name", "text", "badge", ""]), cell)
         sheet.put(brand, at)
         return sheet
 
     def back(self, size: Size, wanted: list[str]) -> Sheet:
         """Small print around the wanted motifs."""
         random, sheet = self.random, self.blank(size)
+        if wanted == ["table"] and sheet.size[0] < 0.4 * self.unit and random.random() < 0.25:
+            self._fill(sheet, "table", np.r_[0, 0, sheet.size])
+            return sheet
         typical = (self.unit * random.uniform(0.1, 0.22)) ** 2
         count = int(np.clip(np.prod(sheet.size) / typical, 1, 9)) + len(wanted) // 2
         cells = sorted(self._cells(sheet.box, count), key=lambda cell: -cell[2] * cell[3])
-        fillers = ["text"] * 5 + ["headline"] * 2 + ["picture", "badge", "logo", ""]
+        fillers = ["text"] * 5 + ["headline"] * 2 + ["picture", "badge", "logo", "name", ""]
         names = [*wanted, *random.choice(fillers, len(cells))][: len(cells)]
         for name, cell in zip(names, cells, strict=True):
             self._fill(sheet, name, cell)
@@ -117,6 +122,10 @@ class Design:
         line = self._line * random.uniform(0.8, 1.4)
         motif = {
             "logo": lambda: self.logo.within(_size(np.multiply(size, random.uniform(0.6, 1)))),
+            "name": lambda: replace(
+                motifs.logo(random, _size(np.minimum(size, (0.3 * unit, 0.12 * unit))), ground),
+                kind=motifs.OTHER_LOGO,
+            ),
             "headline": lambda: motifs.headline(
                 random, size, ground, unit * random.uniform(0.018, 0.05)
             ),
