@@ -4,6 +4,8 @@ import colorsys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .errors import CosegError
+
 Colour = tuple[float, float, float]  # sRGB, 0 to 1
 
 BACKGROUND = "background"
@@ -15,6 +17,11 @@ MOST_FOUND = 48  # without annotation
 
 _FIRST_HUES = (0.58, 0.07, 0.33, 0.97, 0.14, 0.76, 0.48, 0.87)
 _GOLDEN_TURN = 0.381966
+
+
+def check_part_limit(count: int, subject: str = "There are") -> None:
+    if count > MAX_PARTS:
+        raise CosegError(f"{subject} {count} parts and the limit is {MAX_PARTS}. Merge some.")
 
 
 def nth_colour(index: int) -> Colour:

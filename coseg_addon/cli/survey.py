@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import CosegError
 from ..folders import scratch_folder
-from ..parts import MAX_PARTS
+from ..parts import MAX_PARTS, check_part_limit
 from ..runner.workers.pool import Pool
 from ..runner.workers.task import TaskError
 from ..scene.quiet import quiet
@@ -71,10 +71,7 @@ class Survey:
         listed = dict.fromkeys(part for s in sources for part in self.listed.get(s.name, ()))
         if len(listed | used) > MAX_PARTS:
             listed = {part: None for part in listed if part in used}
-        if len(parts := list(listed | used)) > MAX_PARTS:
-            raise CosegError(
-                f"There are {len(parts)} parts and the limit is {MAX_PARTS}. Merge some."
-            )
+        check_part_limit(len(parts := list(listed | used)))
         return sorted(parts, key=int) if all(map(str.isdecimal, parts)) else parts
 
 

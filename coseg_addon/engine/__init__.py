@@ -6,54 +6,13 @@ The names below load when first used, so that `plan`, `methods` and `settings` n
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import (
-        METHODS,
-        UNKNOWN,
-        Annotation,
-        Mesh,
-        Model,
-        Result,
-        Seed,
-        Segmentation,
-        Settings,
-        Shape,
-        Texture,
-        analyse,
-        find_parts,
-        label,
-        label_points,
-        learn,
-        learning_set,
-        load_model,
-        save_model,
-        segment,
-        suggest,
-        summarise,
-    )
+    from .api import *  # noqa: F403
 
+# ruff: noqa: F405
 __all__ = [
-    "METHODS",
-    "UNKNOWN",
-    "Annotation",
-    "Mesh",
-    "Model",
-    "Result",
-    "Seed",
-    "Segmentation",
-    "Settings",
-    "Shape",
-    "Texture",
-    "analyse",
-    "find_parts",
-    "label",
-    "label_points",
-    "learn",
-    "learning_set",
-    "load_model",
-    "save_model",
-    "segment",
-    "suggest",
-    "summarise",
+    "METHODS", "UNKNOWN", "Annotation", "Mesh", "Model", "Result", "Seed", "Segmentation",
+    "Settings", "Shape", "Texture", "analyse", "find_parts", "label", "label_points", "learn",
+    "learning_set", "load_model", "save_model", "segment", "suggest", "summarise",
 ]  # fmt: skip
 
 

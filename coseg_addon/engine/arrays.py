@@ -1,12 +1,16 @@
 """Small array idioms that the stages share."""
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .blas import times
+
+if TYPE_CHECKING:
+    from scipy.spatial import cKDTree
 
 TINY = 1e-30
 _BLOCK = 2**15  # rows
@@ -39,14 +43,40 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (norm(vectors)[..., None] + TINY)
 
 
+def crossed(corners: np.ndarray) -> np.ndarray:
+    """Of triangles (n, 3, 3): their normals, each twice as long as its area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def blend(weights: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Values (n, d) inside triangles, from barycentrics (n, 3) and the corners' (n, 3, d)."""
+    return np.einsum("nc,ncd->nd", weights, corners)
+
+
+def spans(points: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The distance between the points of each pair (n, 2)."""
+    return norm(np.subtract(*points.take(pairs.T, axis=0)))
+
+
+def reflected(points: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """Across the plane through the origin."""
+    return points - 2 * (points @ normal)[..., None] * normal
+
+
+def search_tree(points: np.ndarray) -> "cKDTree":
+    from scipy.spatial import cKDTree  # slow to import, and a click does not need it
+
+    return cKDTree(points, balanced_tree=False)
+
+
+def nearest(points: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    return search_tree(points).query(queries)[1]
+
+
 def tangents(normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two unit vectors across each normal (n, 3)."""
-    first = unit(
-        np.cross(
-            normals,
-            np.eye(3, dtype=normals.dtype)[(np.abs(normals) + np.arange(3) / 1000).argmin(axis=1)],
-        )
-    )
+    across = (np.abs(normals) + np.arange(3) / 1000).argmin(axis=1)
+    first = unit(np.cross(normals, np.eye(3, dtype=normals.dtype)[across]))
     return first, np.cross(normals, first)
 
 

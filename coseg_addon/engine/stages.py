@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import CosegError, naming_errors
-from ..parts import BACKGROUND, MAX_PARTS, part_colours
+from ..parts import BACKGROUND, check_part_limit, part_colours
 from .features.families import describe
 from .features.shape import Shape
 from .geometry.cells import divide
@@ -59,8 +59,7 @@ def learn(
     check_annotated(used)
     wanted = settings.background is not False and not any(each.complete for each in given)
     names = tuple(dict.fromkeys([*parts, *used, *[BACKGROUND] * wanted]))
-    if len(names) > MAX_PARTS:
-        raise CosegError(f"There are {len(names)} parts and the limit is {MAX_PARTS}. Merge some.")
+    check_part_limit(len(names))
     method, marks = method_named(settings.method).load(), []
     shapes = {name: _described(shape, method) for name, shape in shapes.items()}
     for (name, shape), annotation in zip(shapes.items(), given, strict=True):

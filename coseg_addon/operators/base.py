@@ -1,16 +1,12 @@
 """What Coseg's operators share."""
 
-from typing import TYPE_CHECKING
-
 import bpy
 from mathutils import Vector
 
+from ..engine.plan import Steps
 from ..errors import CosegError
 from ..scene.shapes import SceneShape, find_shape, shape_of
 from ..sidebar import overview, part_list, session, updates, viewport
-
-if TYPE_CHECKING:
-    from ..engine.plan import Steps
 
 _WATCH_SECONDS = 0.05
 
@@ -44,7 +40,7 @@ class LongAction:
     def poll(cls, context: bpy.types.Context) -> bool:
         return idle(cls)
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         raise NotImplementedError
 
     def execute(self: bpy.types.Operator, context: bpy.types.Context) -> set[str]:

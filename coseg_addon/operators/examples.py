@@ -1,19 +1,16 @@
 """Examples, and models saved from them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
+from ..engine.plan import Steps
 from ..errors import CosegError
 from ..sidebar import part_list, session, updates
 from ..wording import counted
 from .base import Action, LongAction, active_shape, has_part, idle, require, some_shapes
-
-if TYPE_CHECKING:
-    from ..engine.plan import Steps
 
 MODEL_SUFFIX = ".coseg"
 SOURCES = (
@@ -121,7 +118,7 @@ class COSEG_OT_save_model(LongAction, bpy.types.Operator, ExportHelper):
 
     filter_glob: StringProperty(default=f"*{MODEL_SUFFIX}", options={"HIDDEN"})
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         from ..sidebar.jobs import save_model
 
         return save_model(Path(bpy.path.abspath(self.filepath)))

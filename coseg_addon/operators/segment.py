@@ -1,16 +1,12 @@
 """Running, cancelling, and getting the weights for image features."""
 
-from typing import TYPE_CHECKING
-
 import bpy
 
+from ..engine.plan import Steps
 from ..parts import MOST_FOUND
 from ..preferences import weights_folder
 from ..sidebar import overview, session
 from .base import LongAction, idle, require, some_shapes
-
-if TYPE_CHECKING:
-    from ..engine.plan import Steps
 
 
 class COSEG_OT_segment(LongAction, bpy.types.Operator):
@@ -20,7 +16,7 @@ class COSEG_OT_segment(LongAction, bpy.types.Operator):
     bl_label = "Segment"
     bl_options = {"UNDO"}
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         context.scene.coseg.found = ""
         names = [shape.name for shape in some_shapes()]
         session.start_workers()  # so that they load the engine while Blender does
@@ -45,7 +41,7 @@ class COSEG_OT_find_parts(LongAction, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         names = [shape.name for shape in some_shapes()]
         session.start_workers()
         from ..sidebar.finding import find_parts
@@ -79,7 +75,7 @@ class COSEG_OT_download_weights(LongAction, bpy.types.Operator):
         remedy = "Allow Online Access in Preferences, under System"
         return require(cls, bpy.app.online_access, remedy) and idle(cls)
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         from ..sidebar.jobs import download
 
         return download(weights_folder())

@@ -1,17 +1,14 @@
 """Getting shapes, and finding the ones that need attention."""
 
 import os
-from typing import TYPE_CHECKING
 
 import bpy
 
+from ..engine.plan import Steps
 from ..errors import CosegError
 from ..scene.shapes import join_as_shape, root_of
 from ..sidebar import overview, viewport
 from .base import Action, LongAction, idle, require, some_shapes
-
-if TYPE_CHECKING:
-    from ..engine.plan import Steps
 
 
 class COSEG_OT_load_demo(Action, bpy.types.Operator):
@@ -91,7 +88,7 @@ class COSEG_OT_suggest(LongAction, bpy.types.Operator):
 
     count: bpy.props.IntProperty(name="Count", description="Shapes to suggest", default=3, min=1)
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         from ..sidebar.jobs import suggest
 
         return suggest([shape.name for shape in some_shapes()], self.count)

@@ -1,19 +1,16 @@
 """Splitting shapes into objects and files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
+from ..engine.plan import Steps
 from ..errors import CosegError
 from ..scene.formats import Splitting
 from ..sidebar import surveys
 from ..wording import counted
 from .base import LongAction, Use, active_shape, shapes_with_parts, some_shapes
-
-if TYPE_CHECKING:
-    from ..engine.plan import Steps
 
 
 class _Splits:
@@ -179,7 +176,7 @@ class COSEG_OT_export(_Splits, LongAction, bpy.types.Operator):
             self.layout.column().prop(self, name)
         super().draw(context)
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         from ..scene.files.writing import FileOptions
         from ..sidebar.exporting import write_files
 

@@ -1,17 +1,13 @@
 """Using the parts: selecting, converting and removing them."""
 
-from typing import TYPE_CHECKING
-
 import bpy
 from bpy.props import BoolProperty
 
+from ..engine.plan import Steps
 from ..errors import CosegError
 from ..sidebar import overview, session, surveys, viewport
 from ..wording import counted
 from .base import LongAction, Use, has_part, idle, shapes_with_parts, some_shapes
-
-if TYPE_CHECKING:
-    from ..engine.plan import Steps
 
 
 class _Replacing(Use):
@@ -118,7 +114,7 @@ class COSEG_OT_cut_faces(LongAction, bpy.types.Operator):
     bl_label = "Cut Faces at Borders"
     bl_options = {"UNDO"}
 
-    def steps(self, context: bpy.types.Context) -> "Steps[str]":
+    def steps(self, context: bpy.types.Context) -> Steps[str]:
         from ..sidebar.exporting import cut_faces
 
         return cut_faces([shape.name for shape in shapes_with_parts()])

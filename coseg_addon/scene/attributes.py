@@ -1,9 +1,14 @@
 """Blender's mesh attributes as arrays. The mesh must not be in Edit Mode."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
+
+if TYPE_CHECKING:
+    from bmesh.types import BMesh
 
 # The property that holds the value, its width, and the type that Blender copies fastest.
 _LAYOUTS: dict[str, tuple[str, int, type]] = {
@@ -55,6 +60,17 @@ def corner_vertices(mesh: bpy.types.Mesh) -> np.ndarray:
 
 def face_sizes(mesh: bpy.types.Mesh) -> np.ndarray:
     return np.diff(read_array(mesh.polygons, "loop_start", np.int32), append=len(mesh.loops))
+
+
+def triangle_corners(mesh: bpy.types.Mesh) -> np.ndarray:
+    """(T, 3) the face corners of each triangle."""
+    if len(mesh.loops) == 3 * len(mesh.polygons):
+        return np.arange(len(mesh.loops), dtype=np.int32).reshape(-1, 3)
+    return read_array(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
+
+
+def render_uv_name(mesh: bpy.types.Mesh) -> str:
+    return next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
 
 
 def face_centres(mesh: bpy.types.Mesh) -> np.ndarray:
@@ -119,17 +135,24 @@ def build_mesh(
 
 def append_meshes(mesh: bpy.types.Mesh, others: list[bpy.types.Mesh]) -> None:
     """Layers are joined by name."""
-    if not others:
-        return
+    if others:
+        with edited(mesh) as editor:
+            for other in others:
+                editor.from_mesh(other)
+
+
+@contextmanager
+def edited(mesh: bpy.types.Mesh) -> Iterator["BMesh"]:
+    """BMesh carries attributes, weights and shape keys along. An error leaves the mesh alone."""
     import bmesh  # it exists only once bpy is loaded
 
-    joined = bmesh.new()
+    editor = bmesh.new()
     try:
-        for own in (mesh, *others):
-            joined.from_mesh(own)
-        joined.to_mesh(mesh)
+        editor.from_mesh(mesh)
+        yield editor
+        editor.to_mesh(mesh)
     finally:
-        joined.free()
+        editor.free()
 
 
 def set_materials(

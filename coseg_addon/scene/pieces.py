@@ -14,9 +14,10 @@ from .attributes import (
     corner_vertices,
     face_sizes,
     positions,
-    read_array,
     read_attribute,
     read_on_faces,
+    render_uv_name,
+    triangle_corners,
     write_attribute,
 )
 from .shapes import SceneShape
@@ -66,10 +67,7 @@ class Piece:
     @cached_property
     def corners(self) -> np.ndarray:
         """(t, 3) face corners of each triangle, wound as they look after a negative scale."""
-        if self.triangle_count == len(self.mesh.polygons):
-            corners = np.arange(len(self.mesh.loops), dtype=np.int32).reshape(-1, 3)
-        else:
-            corners = read_array(self.mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
+        corners = triangle_corners(self.mesh)
         return corners[:, [0, 2, 1]] if np.linalg.det(self.matrix[:3, :3]) < 0 else corners
 
     @cached_property
@@ -94,9 +92,8 @@ class Piece:
         return None if uv is None else uv.take(self.corners, axis=0)
 
     def corner_uv(self, name: str = "") -> np.ndarray | None:
-        layers = self.mesh.uv_layers
-        name = name or next((layer.name for layer in layers if layer.active_render), "")
-        uv = read_attribute(self.mesh, name) if name in layers else None
+        name = name or render_uv_name(self.mesh)
+        uv = read_attribute(self.mesh, name) if name in self.mesh.uv_layers else None
         return uv if uv is None or np.isfinite(uv).all() else np.nan_to_num(uv, False, 0, 0, 0)
 
     def origins(self) -> np.ndarray:

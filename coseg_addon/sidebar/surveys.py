@@ -42,7 +42,6 @@ known = _Known()
 
 
 def survey(shape: "SceneShape") -> Survey:
-    from ..scene.annotations.locating import seed_points
     from ..scene.read.reading import reading
 
     objects = tuple(obj.session_uid for obj in shape.objects)
@@ -51,7 +50,7 @@ def survey(shape: "SceneShape") -> Survey:
         if found is None or found.objects != objects:
             with reading(shape) as read:
                 markers = [
-                    Marker(s.part, seed_points(read.geometry, s)) for s in read.annotation.seeds
+                    Marker(s.part, s.points_on(read.geometry)) for s in read.annotation.seeds
                 ]
                 textured = bool(read.appearance.images)
                 found = Survey(

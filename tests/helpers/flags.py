@@ -5,9 +5,9 @@ import numpy as np
 
 from builders import BLUE, RED, add_grid, flat_material
 from coseg_addon.scene.attributes import write_attribute
-from coseg_addon.scene.results.faces import read_result
 from coseg_addon.scene.shapes import find_shape
 from coseg_addon.sidebar import session
+from probes import read_result
 
 SIDE = 8
 IS_RIGHT = np.arange(SIDE * SIDE) % SIDE >= SIDE // 2

@@ -4,8 +4,8 @@ import numpy as np
 
 from coseg_addon.engine import Seed, Settings, segment
 from coseg_addon.parts import part_colours
-from coseg_addon.scene.annotations.locating import seed_points
-from coseg_addon.scene.results.faces import write_result
+from coseg_addon.scene.pieces import read_pieces
+from coseg_addon.scene.results.faces import gather_result, write_result
 from coseg_addon.scene.shapes import shape_of
 from reads import read_annotation, read_shape
 
@@ -37,7 +37,7 @@ def face_centres(mesh):
 def seeds_of(obj):
     """Each seed's part and world points, as the engine would get them."""
     mesh = read_shape(shape_of(obj), colour=False).mesh
-    return [(seed.part, seed_points(mesh, seed)) for seed in read_annotation(shape_of(obj)).seeds]
+    return [(seed.part, seed.points_on(mesh)) for seed in read_annotation(shape_of(obj)).seeds]
 
 
 def example_of(obj):
@@ -61,3 +61,8 @@ def run(obj):
     result, model = done.results[""], done.model
     write_result(shape, result.faces, result.confidence, model.parts, model.colours)
     return np.array(model.parts)[result.faces]
+
+
+def read_result(shape):
+    with read_pieces(shape) as pieces:
+        return gather_result(pieces)

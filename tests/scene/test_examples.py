@@ -12,9 +12,8 @@ from coseg_addon.scene.annotations.examples import (
     set_example,
 )
 from coseg_addon.scene.attributes import write_attribute
-from coseg_addon.scene.results.faces import read_result
 from coseg_addon.scene.shapes import shape_of
-from probes import example_of, write_by_rule
+from probes import example_of, read_result, write_by_rule
 from reads import read_annotation
 
 

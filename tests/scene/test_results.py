@@ -19,10 +19,10 @@ from coseg_addon.scene.annotations.part_edits import (
 )
 from coseg_addon.scene.annotations.seeds import add_seed
 from coseg_addon.scene.attributes import read_attribute, write_attribute
-from coseg_addon.scene.results.faces import read_result, write_result
+from coseg_addon.scene.results.faces import write_result
 from coseg_addon.scene.shapes import shape_of
 from coseg_addon.scene.storage.state import shape_state
-from probes import example_of, seeds_of, write_by_rule
+from probes import example_of, read_result, seeds_of, write_by_rule
 from reads import read_annotation
 
 

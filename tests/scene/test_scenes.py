@@ -8,10 +8,10 @@ import pytest
 from builders import GREEN, RED, add_cube, add_grid, flat_material
 from coseg_addon.errors import CosegError
 from coseg_addon.scene.annotations.seeds import add_seed
-from coseg_addon.scene.results.faces import read_result, result_objects, stored_result, write_result
+from coseg_addon.scene.results.faces import result_objects, stored_result, write_result
 from coseg_addon.scene.shapes import find_shape, group_shapes, shape_of
 from coseg_addon.scene.storage.copies import COLLECTION
-from probes import assert_colours, face_centres, mesh_of, run, seeds_of, write_by_rule
+from probes import assert_colours, face_centres, mesh_of, read_result, run, seeds_of, write_by_rule
 from reads import read_shape
 
 TOP = [0, 0, 0, 0, 0, 1]

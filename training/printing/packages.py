@@ -50,7 +50,6 @@ def package(kind: Kind) -> Labelled:
     if kind.usual("stickered") < 0.15:
         _stick(kind, skin, design.unit, around, density)
     _name_parts(kind, skin, form)
-    skin.kinds[skin.kinds == motifs.OTHER_LOGO] = motifs.LOGO
 
     model = skin.worn(random, kind.between("wear", 0.2, 1, 1.5))
     vertices = model.mesh.vertices.copy()

@@ -9,7 +9,7 @@ from coseg_addon.engine import Mesh, Texture
 from coseg_addon.engine.arrays import unit
 
 from ..models import Labelled
-from .motifs import BLANK, Random
+from .motifs import BLANK, LOGO, OTHER_LOGO, Random
 
 
 class Skin:
@@ -71,7 +71,8 @@ class Skin:
         texture = replace(self.texture, colour=colour.clip(0, 255).astype(np.uint8))
         count = len(self.mesh.triangles)
         middles = texture.pixels_at(np.arange(count), np.full((count, 3), 1 / 3))
-        texels = np.stack([self.parts, self.kinds, self.on_label])
+        kinds = np.where(self.kinds == OTHER_LOGO, LOGO, self.kinds).astype(np.int8)
+        texels = np.stack([self.parts, kinds, self.on_label])
         mesh = Mesh(self.mesh.vertices, self.mesh.triangles, texture=texture)
         return Labelled(mesh, self.parts.ravel()[middles].astype(int), texels=texels)
 

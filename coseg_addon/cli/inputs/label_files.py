@@ -9,7 +9,7 @@ import numpy as np
 from ...engine import UNKNOWN, Mesh
 from ...engine.arrays import tally
 from ...errors import CosegError
-from ...parts import MAX_PARTS
+from ...parts import check_part_limit
 from .sources import LabelFile
 
 _NUMBER = re.compile(r"[-+]?\d{1,9}(\.0*|\.\d+e[-+]\d\d)?")  # the last is np.savetxt's default
@@ -63,8 +63,7 @@ def read_labels(file: LabelFile) -> Labels:
     read = _read_seg if file.path.suffix.lower() == ".seg" else _read_face_lists
     try:
         labels = read(file, lines)
-        if (count := len(labels.used)) > MAX_PARTS:
-            raise CosegError(f"it has {count} parts and the limit is {MAX_PARTS}. Merge some.")
+        check_part_limit(len(labels.used), "it has")
     except CosegError as error:
         raise CosegError(f"{file.path.name}: {error}") from error
     return labels

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...errors import CosegError
-from ...parts import MAX_PARTS
+from ...parts import check_part_limit
 from .sources import GivenSeed
 
 _FORM = '{"shape": [{"part": "cap", "point": [x, y, z]}, {"part": "label", "face": 812}]}'
@@ -27,8 +27,8 @@ def read_seeds(path: Path) -> dict[str, tuple[GivenSeed, ...]]:
         raise CosegError(f"{path}: this is not JSON ({error}). The form is {_FORM}") from error
     except CosegError as error:
         raise CosegError(f"{path}: {error}") from error
-    if (count := len({spot.part for spots in seeds.values() for spot in spots})) > MAX_PARTS:
-        raise CosegError(f"{path}: it has {count} parts and the limit is {MAX_PARTS}. Merge some.")
+    named = {spot.part for spots in seeds.values() for spot in spots}
+    check_part_limit(len(named), f"{path}: it has")
     return seeds
 
 

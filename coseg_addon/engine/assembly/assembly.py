@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import group_argmax
 from .instances import find_instances
 from .joints import find_joints, pivot_of
 from .layout import Layout
@@ -47,11 +46,11 @@ def assemble(
     elif instances:
         groups = find_instances(layout, labels, frame)
     groups = np.unique(groups, return_inverse=True)[1]
-    part_of = labels[group_argmax(groups, layout.areas, groups.max() + 1)]
+    part_of = layout.of_groups(labels, groups)
     parents, joints, welded = find_joints(layout, groups, part_of)
     centres = layout.centres_of(groups)
 
-    left = np.sign((layout.graph.centres - layout.middle) @ frame[0])
+    left = np.sign((layout.centres - layout.middle) @ frame[0])
     leaning = np.bincount(groups, layout.areas * left) / np.bincount(groups, layout.areas)
     roots = (np.where(welded[:, None], joints, centres) - layout.middle) @ frame.T
     names = name_instances(

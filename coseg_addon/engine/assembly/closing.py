@@ -6,18 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import dot, graph, group_argmax, group_sum, norm, unit
+from ..arrays import crossed, dot, graph, group_argmax, group_sum, norm, spans, unit
 from ..geometry.mesh import Mesh
 from ..geometry.surface import clean_surface, edge_ends, weld
 from .assembly import Assembly
+from .crumbs import SHORT
 from .layout import Layout
 
 # From loops of points, holes after their outline, to triangles among all those points.
 Tessellate = Callable[[Sequence[np.ndarray]], np.ndarray]
 
-_CRUMB = 0.02  # of the part's largest island
 _THIN = 0.025  # volume over area to the 1.5; a sphere has 0.094, and a skin nothing
-_SHORT = 0.02  # of the root of the area: a border of longer edges was modelled, and stays
 _DROPPED = -1  # the group of triangles that have lost a corner
 _NUDGE = 1e-3  # of an edge
 _INSET = 0.05  # of an edge: the cap's own rim, which keeps its edges off the surface's
@@ -31,41 +30,6 @@ class Solids:
     source: np.ndarray  # (T,) the mesh's triangle, or -1 on a cap
     flipped: np.ndarray  # (T,) wound against its source
     problems: dict[int, str]  # why a group is no solid
-
-
-def without_crumbs(layout: Layout, labels: np.ndarray) -> np.ndarray:
-    """Specks go to their surroundings, and so do the teeth of a ragged border."""
-    return _without_specks(layout, _without_teeth(layout, _without_specks(layout, labels)))
-
-
-def _without_specks(layout: Layout, labels: np.ndarray) -> np.ndarray:
-    islands = layout.graph.islands(labels)
-    sizes = np.bincount(islands, layout.areas)
-    part = labels[group_argmax(islands, layout.areas, len(sizes))]
-    shares = sizes / sizes[group_argmax(part, sizes, labels.max() + 1)][part]
-    # On a coarse mesh even a face or two are a larger share.
-    small = shares < np.where(np.bincount(islands) < 4, 10 * _CRUMB, _CRUMB)
-    return _absorbed(layout, labels, islands, small)
-
-
-def _without_teeth(layout: Layout, labels: np.ndarray) -> np.ndarray:
-    ends, lengths = layout.graph.links.ravel(), layout.lengths.repeat(2)
-    foreign = np.not_equal(*labels[layout.graph.links].T).repeat(2)
-    exposed, whole = (np.bincount(ends, own, len(labels)) for own in (lengths * foreign, lengths))
-    teeth = (exposed > 0.6 * whole) & (layout.areas < (_SHORT * layout.size) ** 2)
-    return _absorbed(layout, labels, np.arange(len(labels)), teeth)
-
-
-def _absorbed(
-    layout: Layout, labels: np.ndarray, islands: np.ndarray, chosen: np.ndarray
-) -> np.ndarray:
-    """Each chosen island takes the part of its largest neighbour."""
-    links = np.r_[layout.graph.links, layout.graph.links[:, ::-1]]
-    own, other = links[np.not_equal(*labels[links].T)].T
-    sizes = np.bincount(islands, layout.areas)
-    largest = group_argmax(islands[own], sizes[islands[other]], len(sizes))
-    around = np.append(labels[other], 0)[largest]
-    return np.where((chosen & (largest >= 0))[islands], around[islands], labels)
 
 
 def close(layout: Layout, assembly: Assembly, inlay: float, tessellate: Tessellate) -> Solids:
@@ -197,8 +161,7 @@ class _Cutting:
         return np.where(self.flipped[:, None], self.triangles[:, ::-1], self.triangles)
 
     def _crossed(self, triangles: np.ndarray) -> np.ndarray:
-        a, b, c = self.vertices[triangles.T]
-        return np.cross(b - a, c - a)
+        return crossed(self.vertices[triangles])
 
     def _volume(self, triangles: np.ndarray) -> float:
         corners = self.vertices[triangles[:, 0]]
@@ -225,13 +188,8 @@ class _Cutting:
             & (touched[self.triangles].sum(axis=1) > 1)
         )
         start, end = edge_ends(self.triangles[near], np.arange(3 * near.sum()))
-        return dict(
-            zip(
-                zip(end.tolist(), start.tolist(), strict=True),
-                self.groups[near].repeat(3).tolist(),
-                strict=True,
-            )
-        )
+        backwards = zip(end.tolist(), start.tolist(), strict=True)
+        return dict(zip(backwards, self.groups[near].repeat(3).tolist(), strict=True))
 
     def _add(self, triangles: np.ndarray, group: int) -> None:
         count = len(triangles)
@@ -247,16 +205,16 @@ class _Cutting:
     def _caps(self, loops: list[np.ndarray]) -> np.ndarray:
         """Triangles that close the loops. One that lies within another, as in a tube, is a hole."""
         points = [self.vertices[loop] for loop in loops]
-        spans = [
+        areas = [
             np.cross(own - own[0], np.roll(own, -1, axis=0) - own[0]).sum(axis=0) / 2
             for own in points
         ]
         families: list[list[int]] = []
-        for number in sorted(range(len(loops)), key=lambda number: -norm(spans[number])):
+        for number in sorted(range(len(loops)), key=lambda number: -norm(areas[number])):
             around = (
                 f
                 for f in families
-                if _is_hole(points[number], spans[number], points[f[0]], spans[f[0]])
+                if _is_hole(points[number], areas[number], points[f[0]], areas[f[0]])
             )
             if family := next(around, None):
                 family.append(number)
@@ -265,7 +223,7 @@ class _Cutting:
         triangles = []
         for family in families:
             rims = [
-                self._new_vertices(_inset(points[number], spans[family[0]])) for number in family
+                self._new_vertices(_inset(points[number], areas[family[0]])) for number in family
             ]
             strips = [
                 _strip(loops[number], np.roll(loops[number], -1), rim, np.roll(rim, -1))
@@ -277,27 +235,19 @@ class _Cutting:
     def _filled(self, rims: list[np.ndarray]) -> np.ndarray:
         """Wound against the rims. What cannot be laid flat is fanned from its middle."""
         wanted = {(b, a) for rim in rims for a, b in _edges_of(rim)}
-        found = np.concatenate(rims)[
-            self._tessellate([self.vertices[rim] for rim in rims])
-        ].reshape(-1, 3)
+        found = np.concatenate(rims)[self._tessellate([self.vertices[rim] for rim in rims])]
         for triangles in (found, found[:, ::-1]) if len(found) else ():
             if set(map(tuple, self._open_edges(triangles).tolist())) == wanted:
                 return triangles
-        fans = [
-            np.c_[
-                np.roll(rim, -1),
-                rim,
-                self._new_vertices(self.vertices[rim].mean(axis=0)[None]).repeat(len(rim)),
-            ]
-            for rim in rims
-        ]
-        return np.vstack(fans)
+        middles = self._new_vertices(np.array([self.vertices[rim].mean(axis=0) for rim in rims]))
+        ends = np.concatenate([np.c_[np.roll(rim, -1), rim] for rim in rims])
+        return np.c_[ends, middles.repeat([len(rim) for rim in rims])]
 
     def _pocket(self, own: np.ndarray, edges: np.ndarray, depth: float) -> np.ndarray:
         """The floor and the walls of an inlay under these triangles."""
         used, corners = np.unique(own, return_inverse=True)
-        corners, crossed = corners.reshape(-1, 3), self._crossed(own)
-        normals = _vertex_normals(corners, crossed, len(used))
+        corners = corners.reshape(-1, 3)
+        normals = _vertex_normals(corners, self._crossed(own), len(used))
         below = self._new_vertices(self.vertices[used] - depth * normals)
         return np.r_[
             below[corners[:, ::-1]], _strip(*edges.T, *below[np.searchsorted(used, edges.T)])
@@ -313,10 +263,10 @@ class _Cutting:
             (start[one] == end[other]) & (end[one] == start[other]) & (groups[one] != groups[other])
         ]
         edges = np.c_[start[border], end[border]]
-        lengths = norm(np.subtract(*self.vertices[edges.T]))
+        lengths = spans(self.vertices, edges)
         facing = dot(unit(self._crossed(self.triangles)).repeat(3, axis=0), self._normals[start])
         free = np.bincount(edges.ravel(), minlength=count) == 2
-        free[edges[lengths > _SHORT * self._size]] = free[start[facing < 0.9]] = False
+        free[edges[lengths > SHORT * self._size]] = free[start[facing < 0.9]] = False
         mean = graph(edges, np.full(len(edges), 0.5), count)[free]
         normals = self._normals[free]
         home = self.vertices[free]
@@ -332,8 +282,8 @@ class _Cutting:
             self.vertices[free] = home + move * np.minimum(room / (norm(move)[:, None] + 1e-30), 1)
 
 
-def _vertex_normals(triangles: np.ndarray, crossed: np.ndarray, count: int) -> np.ndarray:
-    return unit(group_sum(triangles.ravel(), crossed.repeat(3, axis=0), count))
+def _vertex_normals(triangles: np.ndarray, normals: np.ndarray, count: int) -> np.ndarray:
+    return unit(group_sum(triangles.ravel(), normals.repeat(3, axis=0), count))
 
 
 def _edges_of(loop: np.ndarray) -> list[tuple[int, int]]:
@@ -375,9 +325,8 @@ def _is_hole(
     points: np.ndarray, span: np.ndarray, outline: np.ndarray, outer_span: np.ndarray
 ) -> bool:
     normal = unit(outer_span)
-    if unit(span) @ normal > -0.7 or abs(
-        (points.mean(axis=0) - outline.mean(axis=0)) @ normal
-    ) > 0.3 * np.sqrt(norm(outer_span)):
+    offset = abs((points.mean(axis=0) - outline.mean(axis=0)) @ normal)
+    if unit(span) @ normal > -0.7 or offset > 0.3 * np.sqrt(norm(outer_span)):
         return False
     spokes = outline - points[0]
     spokes -= np.outer(spokes @ normal, normal)

@@ -2,9 +2,8 @@
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import cKDTree
 
-from ..arrays import components, graph, group_argmax, norm, tally
+from ..arrays import components, graph, group_argmax, nearest, norm, spans, tally
 from .layout import Layout
 
 _CRUMB = 0.03  # of the part's largest island
@@ -15,8 +14,8 @@ _NECK = 0.45  # of the root of its area: a thinner bridge does not make two thin
 
 def find_instances(layout: Layout, labels: np.ndarray, frame: np.ndarray) -> np.ndarray:
     """(F,) numbers the instances, those of the first part first."""
-    islands = layout.graph.islands(labels)
-    across = (layout.graph.centres - layout.middle) @ frame[0]
+    islands = layout.islands(labels)
+    across = (layout.centres - layout.middle) @ frame[0]
     islands, apart = _split_limbs(layout, labels, islands, across)
     owner = _gather(layout, labels, islands, apart)
     return np.unique(labels.astype(np.int64) * len(owner) + owner[islands], return_inverse=True)[1]
@@ -27,22 +26,29 @@ def refitted(layout: Layout, labels: np.ndarray, instances: np.ndarray) -> np.nd
     instances = np.unique(instances, return_inverse=True)[1]
     size = instances.max() + 1, labels.max() + 1
     fits = tally(instances, labels, layout.areas, size).argmax(axis=1)[instances] == labels
-    centres = layout.graph.centres
-    for part in np.intersect1d(labels[~fits], labels[fits]):
-        strays, own = (np.flatnonzero((labels == part) & own) for own in (~fits, fits))
-        instances[strays] = instances[own[cKDTree(centres[own]).query(centres[strays])[1]]]
+    found = nearest_alike(layout.centres[fits], labels[fits], layout.centres[~fits], labels[~fits])
+    instances[np.flatnonzero(~fits)[found >= 0]] = instances[fits][found[found >= 0]]
     return instances
+
+
+def nearest_alike(
+    points: np.ndarray, parts: np.ndarray, strays: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
+    """For each stray, the nearest of the points that have its wanted part; -1 if none has."""
+    found = np.full(len(strays), -1)
+    for part in np.intersect1d(parts, wanted):
+        own = np.flatnonzero(parts == part)
+        found[wanted == part] = own[nearest(points[own], strays[wanted == part])]
+    return found
 
 
 def _split_limbs(
     layout: Layout, labels: np.ndarray, islands: np.ndarray, across: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """New islands, and whether each came of a split."""
-    links, areas, count = layout.graph.links, layout.areas, len(labels)
+    links, areas, count = layout.links, layout.areas, len(labels)
     inside = np.equal(*islands[links].T)
-    steps = graph(
-        links[inside], norm(np.subtract(*layout.graph.centres[links[inside].T])) + 1e-30, count
-    )
+    steps = graph(links[inside], spans(layout.centres, links[inside]) + 1e-30, count)
     sizes, fresh = np.bincount(islands, areas), np.full(count, -1)
 
     # Limbs that share their root: far from it they are long, apart, and off the middle plane.
@@ -85,7 +91,7 @@ def _gather(
 ) -> np.ndarray:
     """For each island, the larger one that it belongs to: as a rim or a bolt does to its tyre."""
     sizes, centres = np.bincount(islands, layout.areas), layout.centres_of(islands)
-    part, owner = labels[group_argmax(islands, layout.areas, len(sizes))], np.arange(len(sizes))
+    part, owner = layout.of_groups(labels, islands), np.arange(len(sizes))
     of_point = islands[layout.faces]
     touching = {
         tuple(pair) for pair in np.unique(np.sort(of_point[layout.near], axis=1), axis=0).tolist()
@@ -109,9 +115,7 @@ def _gather(
                 owner[island] = owner[min(hosts)[2]]
         if len(crumbs := members[len(large) :]):
             whose = np.repeat(large, [len(own) for own in points.values()])
-            owner[crumbs] = owner[
-                whose[cKDTree(np.vstack([*points.values()])).query(centres[crumbs])[1]]
-            ]
+            owner[crumbs] = owner[whose[nearest(np.vstack([*points.values()]), centres[crumbs])]]
     return owner
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from ..arrays import group_mean, merge_links, norm, tangents
+from ..arrays import crossed, group_mean, merge_links, norm, tangents
 from .layout import Layout
 
 _ROUND = 0.85  # a hexagon's least width against its greatest
@@ -16,10 +16,10 @@ def find_joints(
     layout: Layout, groups: np.ndarray, parts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each group's parent (-1 for the root), its joint with that (n, 3), and if they are welded."""
-    count, links = len(parts), layout.graph.links
+    count, links = len(parts), layout.links
     pairs = np.r_[groups[links], groups[layout.faces[layout.near]]]
     places = np.r_[
-        layout.mesh.vertices[layout.graph.edges].mean(axis=1),
+        layout.mesh.vertices[layout.edges].mean(axis=1),
         layout.points[layout.near].mean(axis=1),
     ]
     # An edge that two share outweighs any number of points that are only near.
@@ -76,14 +76,14 @@ def pivot_of(
 
 def _axes(corners: np.ndarray, triangles: np.ndarray, frame: np.ndarray) -> Iterator[tuple]:
     """The axes about which the corners look round, roundest first: point, axis, radius, length."""
-    crossed = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    areas = norm(crossed) + 1e-30
+    normals = crossed(triangles)
+    areas = norm(normals) + 1e-30
     offsets = triangles - areas @ triangles.mean(axis=1) / areas.sum()
     sums = offsets.sum(axis=1)
     spread = np.einsum("t,tci,tcj->ij", areas, offsets, offsets) + (sums.T * areas) @ sums
     found: list[tuple] = []
     for axis in np.r_[
-        frame, np.linalg.eigh(spread)[1].T, np.linalg.eigh((crossed.T / areas) @ crossed)[1].T
+        frame, np.linalg.eigh(spread)[1].T, np.linalg.eigh((normals.T / areas) @ normals)[1].T
     ]:
         plane = np.vstack(tangents(axis[None]))
         try:
@@ -91,18 +91,12 @@ def _axes(corners: np.ndarray, triangles: np.ndarray, frame: np.ndarray) -> Iter
         except QhullError:
             continue
         rim = hull.points[hull.vertices]
-        middle = np.linalg.lstsq(np.c_[2 * rim, np.ones(len(rim))], (rim**2).sum(axis=1), None)[0][
-            :2
-        ]
+        circle = np.linalg.lstsq(np.c_[2 * rim, np.ones(len(rim))], (rim**2).sum(axis=1), None)
+        middle = circle[0][:2]
         radii, inner = norm(rim - middle), -(hull.equations @ np.r_[middle, 1]).max()
         if inner > _ROUND * radii.max():
             along = (corners - corners[0]) @ axis
             point = corners[0] + middle @ plane + axis * (along.min() + along.max()) / 2
-            found.append(
-                (
-                    round(radii.std() / radii.max(), 4),
-                    len(found),
-                    (point, axis, radii.max(), np.ptp(along)),
-                )
-            )
+            uneven = round(radii.std() / radii.max(), 4)
+            found.append((uneven, len(found), (point, axis, radii.max(), np.ptp(along))))
     return (axis for *_, axis in sorted(found))

@@ -3,9 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from ..arrays import group_argmax, group_mean, norm, sample, unit
+from ..arrays import group_argmax, group_mean, norm, reflected, sample, search_tree, unit
 from ..geometry.mesh import Mesh
 from ..labelling.editing import FaceGraph
 from ..settings import FRONTS
@@ -14,25 +13,24 @@ _POINTS = 12_000
 _MOST_ROOTS = 24
 
 
-class Layout:
+class Layout(FaceGraph):
     def __init__(self, mesh: Mesh) -> None:
-        self.mesh, self.graph = mesh, FaceGraph(mesh)
-        self.areas = self.graph.areas
+        super().__init__(mesh)
         self.size = float(np.sqrt(self.areas.sum()))
-        self.middle = self.areas @ self.graph.centres / self.areas.sum()
+        self.middle = self.areas @ self.centres / self.areas.sum()
         triangles = sample(mesh.triangle_areas(), _POINTS)
         weights = np.random.default_rng(0).dirichlet(np.ones(3), _POINTS)
-        self.points = np.einsum("nc,ncd->nd", weights, mesh.vertices[mesh.triangles[triangles]])
+        self.points = mesh.points_at(triangles, weights)
         self.faces = mesh.face_of_triangle[triangles]  # of the points
-        self.lengths = norm(np.subtract(*mesh.vertices[self.graph.edges.T]))  # of the graph's edges
 
     @cached_property
     def near(self) -> np.ndarray:
         """(n, 2) pairs of points that are as good as touching."""
-        return cKDTree(self.points).query_pairs(self.size / np.sqrt(_POINTS), output_type="ndarray")
+        reach = self.size / np.sqrt(_POINTS)
+        return search_tree(self.points).query_pairs(reach, output_type="ndarray")
 
     def centres_of(self, groups: np.ndarray) -> np.ndarray:
-        return group_mean(groups, self.graph.centres, groups.max() + 1, self.areas)
+        return group_mean(groups, self.centres, groups.max() + 1, self.areas)
 
     def frame(self, labels: np.ndarray, turn: np.ndarray | None, front: str) -> np.ndarray:
         """(3, 3) into the frame. `turn` aligns a shape that stands upright; None if it does not."""
@@ -46,9 +44,9 @@ class Layout:
 
         It follows from the parts alone, so shapes of one kind agree however they lie.
         """
-        islands = self.graph.islands(labels)
+        islands = self.islands(labels)
         sizes = np.bincount(islands, self.areas)
-        part = labels[group_argmax(islands, self.areas, islands.max() + 1)]
+        part = self.of_groups(labels, islands)
         largest = np.maximum(group_argmax(part, sizes, labels.max() + 1), 0)
         is_limb = (sizes[largest] < 0.7 * np.bincount(labels, self.areas))[labels]
         several = is_limb[self.faces]
@@ -72,10 +70,10 @@ class Layout:
 
         Limbs may be posed anyhow, but they leave the trunk in pairs.
         """
-        faces = self.graph.links[np.not_equal(*is_limb[self.graph.links].T)].ravel()
+        faces = self.links[np.not_equal(*is_limb[self.links].T)].ravel()
         faces = faces[is_limb[faces]]
         _, first, of_face = np.unique(islands[faces], return_index=True, return_inverse=True)
-        roots = group_mean(of_face, self.graph.centres[faces], len(first))[:_MOST_ROOTS]
+        roots = group_mean(of_face, self.centres[faces], len(first))[:_MOST_ROOTS]
         parts = labels[faces[first]][:_MOST_ROOTS]
         twins = np.argwhere(np.triu(parts[:, None] == parts, 1))
         gaps = np.subtract(*roots[twins.T])
@@ -83,10 +81,9 @@ class Layout:
         # A bent trunk mirrors itself across its bend, so an axis needs a pair along it.
         normals = np.r_[gaps, axes[(np.abs(gaps @ axes.T) > 0.8).any(axis=0) | (not len(gaps))]]
         clouds = [own - own.mean(axis=0) for own in (trunk, roots) if len(own)]
-        sets = [(own[:: len(own) // 200 + 1], cKDTree(own)) for own in clouds]
+        sets = [(own[:: len(own) // 200 + 1], search_tree(own)) for own in clouds]
 
         def misfit(normal: np.ndarray) -> float:
-            images = ((own - 2 * np.outer(own @ normal, normal), tree) for own, tree in sets)
-            return sum(tree.query(own)[0].mean() for own, tree in images)
+            return sum(tree.query(reflected(own, normal))[0].mean() for own, tree in sets)
 
         return min(normals, key=misfit)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import dot
+from ..arrays import blend, dot
 from ..geometry.mesh import Texture
 from ..geometry.surface import Surface
 
@@ -53,7 +53,7 @@ def flat_views(texture: Texture, surface: Surface, axes: np.ndarray) -> Iterator
             triangles, barycentric = triangles[hit], barycentric[hit]
             source = surface.source[triangles]
             corners = texture.uv[source[:, None], surface.corners[source]]
-            uv = np.einsum("nc,ncd->nd", barycentric, corners)
+            uv = blend(barycentric, corners)
             seen = points[:, plane][surface.triangles[triangles]] / np.float32(step)
             pixels = np.full((*shape, BLOCK * BLOCK * 3), 128, np.uint8)
             pixels.reshape(-1, pixels.shape[2])[hit] = _blocks(texture, uv, corners, seen)

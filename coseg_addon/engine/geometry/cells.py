@@ -9,7 +9,18 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import dot, group_sum, in_blocks, merge_links, norm, spread, unit, voxel_keys
+from ..arrays import (
+    dot,
+    group_sum,
+    in_blocks,
+    merge_links,
+    norm,
+    search_tree,
+    spans,
+    spread,
+    unit,
+    voxel_keys,
+)
 from ..colour import to_lab
 from .mesh import Mesh
 from .surface import Surface
@@ -38,9 +49,8 @@ class Grids:
         """The cell at the given weights of the second and third corner."""
         apex, columns, rows = self.apex[triangles], self.columns[triangles], self.rows[triangles]
         along = second + third * apex
-        row = np.clip(third / (_height(along, apex) + 1e-9) * rows + _OFF_GRID, 0, rows - 1).astype(
-            np.int32
-        )
+        up = third / (height_over(along, apex) + 1e-9)
+        row = np.clip(up * rows + _OFF_GRID, 0, rows - 1).astype(np.int32)
         column = np.clip(along * columns + _OFF_GRID, 0, columns - 1).astype(np.int32)
         return self.first[triangles] + column * rows + row
 
@@ -85,7 +95,7 @@ class Cells:
         """The difference in colour across each link."""
         if self.colours is None:
             return np.zeros(len(links), np.float32)
-        return norm(np.subtract(*self.colours.take(links.T, axis=0)))
+        return spans(self.colours, links)
 
 
 def divide(mesh: Mesh, surface: Surface) -> Cells:
@@ -119,7 +129,7 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
     above = np.flatnonzero(row + 1 < rows[triangle])
     beside = np.flatnonzero(column + 1 < columns[triangle])
     owner = triangle[beside]
-    wall = _height((column[beside] + 1) / columns[owner], apex[owner]) * (heights / rows)[owner]
+    wall = height_over((column[beside] + 1) / columns[owner], apex[owner]) * (heights / rows)[owner]
     links, lengths, bends = _links_across_edges(surface, grids, size, heights < _SLIVER)
 
     pieces, source = surface.pieces[triangle], surface.source[triangle]
@@ -145,7 +155,7 @@ def divide(mesh: Mesh, surface: Surface) -> Cells:
     )
 
 
-def _height(along: np.ndarray, apex: np.ndarray) -> np.ndarray:
+def height_over(along: np.ndarray, apex: np.ndarray) -> np.ndarray:
     """The triangle's height over a point of its base, as a share of the greatest."""
     return np.minimum(along / apex, (1 - along) / (1 - apex))
 
@@ -166,7 +176,7 @@ def _cell_places(
     left = column[split] / columns
     share[split] = (area_before(left + 1 / columns) - area_before(left)) / rows
     middle = left + 0.5 / columns
-    third[split] = (row[split] + 0.5) / rows * _height(middle, apex)
+    third[split] = (row[split] + 0.5) / rows * height_over(middle, apex)
     second[split] = middle - third[split] * apex
     return share, second, third
 
@@ -223,12 +233,10 @@ def _bends(surface: Surface, hinges: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _contacts(centres: np.ndarray, pieces: np.ndarray, size: float) -> np.ndarray:
     if not pieces.any():
         return np.zeros((0, 2), np.int32)
-    from scipy.spatial import cKDTree
-
     # One cell per voxel and piece, or a dense piece would only ever find itself.
     keys = voxel_keys([(axis - axis.min()) / size + _OFF_GRID for axis in centres.T], pieces)
     cells = np.unique(keys, return_index=True)[1]
-    tree = cKDTree(centres[cells], balanced_tree=False)
+    tree = search_tree(centres[cells])
     near = tree.query(
         centres[cells] + size * _OFF_GRID * np.array([3, 2, 1.3]),
         10,

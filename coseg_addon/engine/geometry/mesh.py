@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import CosegError
-from ..arrays import in_blocks, norm
+from ..arrays import blend, in_blocks, norm
 
 MAX_TRIANGLES = 10_000_000
 
@@ -23,7 +23,7 @@ class Texture:
     def pixels_at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
         """Flat texel index under each of n surface points, given as (n,) and (n, 3)."""
         height, width, _ = self.colour.shape
-        u, v = np.einsum("nc,ncd->dn", barycentric, self.uv.take(triangles, axis=0))
+        u, v = blend(barycentric, self.uv.take(triangles, axis=0)).T
         rows = np.clip((v * height).astype(np.intp), 0, height - 1)
         return rows * width + np.clip((u * width).astype(np.intp), 0, width - 1)
 
@@ -76,6 +76,9 @@ class Mesh:
 
     def face_areas(self) -> np.ndarray:
         return np.bincount(self.face_of_triangle, self.triangle_areas())
+
+    def points_at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
+        return blend(barycentric, self.vertices[self.triangles[triangles]])
 
     def colours_at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray | None:
         """sRGB (n, 3) at surface points, or None if the shape has no colour."""

@@ -13,8 +13,10 @@ from ..arrays import (
     group_mean,
     group_sum,
     merge_links,
+    nearest,
     norm,
     sample,
+    spans,
     squared_distances,
     tangents,
     tie_breaks,
@@ -70,7 +72,7 @@ class Patches:
     @property
     def steps(self) -> np.ndarray:
         """The distance between the centres of each link's patches."""
-        return norm(self.centres[self.links[:, 0]] - self.centres[self.links[:, 1]]) + 1e-6
+        return spans(self.centres, self.links) + 1e-6
 
     @property
     def widths(self) -> np.ndarray:
@@ -99,9 +101,7 @@ def _grow_from_starts(cells: Cells, textured: bool) -> np.ndarray:
     owner = np.where(origin < 0, -1, np.searchsorted(starts, origin))
     stranded = owner < 0
     if stranded.any():
-        from scipy.spatial import cKDTree
-
-        owner[stranded] = cKDTree(cells.centres[starts]).query(cells.centres[stranded])[1]
+        owner[stranded] = nearest(cells.centres[starts], cells.centres[stranded])
     return owner
 
 
@@ -197,7 +197,7 @@ def _growth_costs(cells: Cells, spacing: float, textured: bool) -> sparse.csr_ma
     barriers += 2 * (cells.materials[a] != cells.materials[b])
     barriers[: len(bends)] += np.where(bends > 0, 2 * bends, 0.4 * bends**2)
     barriers[len(bends) :] += 4
-    steps = norm(cells.centres[a] - cells.centres[b]) + 1e-9
+    steps = spans(cells.centres, links) + 1e-9
     breaks = tie_breaks(cells.centres)
     costs = (steps + spacing * barriers) * (breaks[a] + breaks[b]) / 2
     return graph(links, costs.astype(float), len(cells))
@@ -291,6 +291,5 @@ def _geodesics(links: np.ndarray, centres: np.ndarray, normals: np.ndarray) -> n
     near = graph(links, np.ones(len(links)), count)
     a, b = sparse.triu((near @ near > 1) > near, 1).nonzero()
     flat = np.einsum("nd,nd->n", normals[a], normals[b]) > 0.5
-    a, b = np.concatenate([links, np.c_[a, b][flat]]).T
-    steps = norm(centres[a] - centres[b]).astype(float) + 1e-6
-    return all_distances(graph(np.c_[a, b], steps, count))
+    links = np.concatenate([links, np.c_[a, b][flat]])
+    return all_distances(graph(links, spans(centres, links).astype(float) + 1e-6, count))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import unit
+from ..arrays import crossed, unit
 from .mesh import Mesh
 from .rays import Rays
 
@@ -55,9 +55,9 @@ def picture(
 
     hit = triangles >= 0
     triangles, barycentric = triangles[hit], barycentric[hit]
-    a, b, c = vertices[mesh.triangles[triangles].T]
+    normals = unit(crossed(vertices[mesh.triangles[triangles]]))
     colours = (colour_at or mesh.colours_at)(triangles, barycentric)
-    colours = (CLAY if colours is None else colours) * shading(unit(np.cross(b - a, c - a)), axes)
+    colours = (CLAY if colours is None else colours) * shading(normals, axes)
     image = np.zeros((size * size, 4), np.uint8)
     image[hit, :3], image[hit, 3] = np.clip(colours * 255, 0, 255), 255
     return image.reshape(size, size, 4)

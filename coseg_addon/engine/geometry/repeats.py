@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..arrays import components, dot, group_sum, sample, squared_distances, unit
+from ..arrays import (
+    components,
+    dot,
+    group_sum,
+    reflected,
+    sample,
+    search_tree,
+    squared_distances,
+    unit,
+)
 from .cells import Cells
 from .patches import Patches, cells_within, own_axes
 
@@ -26,17 +35,15 @@ class Repeats:
 
 
 def find_repeats(cells: Cells, patches: Patches) -> Repeats:
-    from scipy.spatial import cKDTree
-
     probes = cells_within(cells, patches, _PROBES).ravel()
     points = np.stack([cells.centres[probes], _FACING * cells.normals[probes]], axis=1)
-    tree = cKDTree(points.reshape(-1, 6), balanced_tree=False)
+    tree = search_tree(points.reshape(-1, 6))
     owner, count = patches.of_cell[probes], len(patches)
     chosen = points[sample(patches.shares[owner], 120)]
 
     def landing(some: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The probe nearest to each mirrored point, and the gap, most of it across the surface."""
-        image = some - 2 * (some @ normal)[:, :, None] * normal
+        image = reflected(some, normal)
         gaps, nearest = tree.query(image.reshape(-1, 6), eps=0.2)
         across = dot(image[:, 0] - points[nearest, 0], points[nearest, 1]) / _FACING
         return nearest, np.abs(across) + 0.2 * gaps

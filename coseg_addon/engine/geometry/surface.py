@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import CosegError
 from ..arrays import (
     components,
+    crossed,
     dot,
     group_argmax,
     group_mean,
@@ -69,8 +70,7 @@ def clean_surface(mesh: Mesh) -> Surface:
     np.negative(normals, out=normals, where=flipped[:, None])
     backs = np.zeros(len(welded), bool)
     if len(source) < len(welded):  # colour is read from the copy that faces outwards
-        a, b, c = vertices[welded.T]
-        outward = dot(np.cross(b - a, c - a), normals[of_mesh]) > 0
+        outward = dot(crossed(vertices[welded]), normals[of_mesh]) > 0
         source = group_argmax(of_mesh, outward - np.arange(len(welded)) / len(welded), len(source))
         backs = outward[source][of_mesh] & ~outward
     return Surface(
@@ -115,10 +115,10 @@ def weld(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
 def _measure(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each triangle's area, centre and normal, and its mean squared distance from that centre."""
     a, b, c = points = vertices.take(triangles.T, axis=0)
-    crossed, centres = np.cross(b - a, c - a), (a + b + c) / 3
+    normals, centres = np.cross(b - a, c - a), (a + b + c) / 3
     points -= centres
     spreads = np.einsum("ctd,ctd->t", points, points) / 12
-    return norm(crossed) / 2, centres, unit(crossed).astype(np.float32), spreads
+    return norm(normals) / 2, centres, unit(normals).astype(np.float32), spreads
 
 
 def _longest_edge_first(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -22,6 +22,9 @@ class Seed:
     triangles: np.ndarray  # (n,)
     barycentric: np.ndarray  # (n, 3)
 
+    def points_on(self, mesh: Mesh) -> np.ndarray:
+        return mesh.points_at(self.triangles, self.barycentric)
+
     @classmethod
     def on_faces(cls, mesh: Mesh, part: str, faces: np.ndarray | list[int]) -> Self:
         """A seed on the centres of these faces."""

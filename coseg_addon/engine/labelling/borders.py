@@ -60,7 +60,7 @@ def _cut_borders(shape: Shape, belief: Belief, pinned: np.ndarray) -> np.ndarray
     used[cells.links[touching]] = True
     nodes = np.flatnonzero(used)
     links = (np.cumsum(used) - 1)[cells.links[touching]]
-    weights = cells.lengths[touching] * _stiffness(cells, touching, patches.size)
+    weights = cells.lengths[touching] * _stiffness(cells, touching)
 
     owner = patches.of_cell[nodes]
     votes = (0.5 * chosen + 0.5 * belief.probabilities.astype(np.float32))[owner]
@@ -74,7 +74,7 @@ def _cut_borders(shape: Shape, belief: Belief, pinned: np.ndarray) -> np.ndarray
     return labels
 
 
-def _stiffness(cells: Cells, which: np.ndarray, patch_size: float) -> np.ndarray:
+def _stiffness(cells: Cells, which: np.ndarray) -> np.ndarray:
     """What a unit of border costs on these links: little in creases and on colour edges."""
     links, bends = cells.links[which], cells.bends[which]
     creases = np.where(bends > 0, 4 * bends, -0.7 * bends)

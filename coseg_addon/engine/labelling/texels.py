@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import TINY, dot
+from ..arrays import TINY, blend, dot, in_blocks, search_tree
 from ..colour import to_lab
 from ..features.shape import Shape
 from ..geometry.cells import Cells
@@ -26,7 +26,6 @@ _RIVALS = 3  # parts that can meet in one cell
 _SWATCHES = 6  # colours that stand for a part near a cell
 _COLOUR_NOISE = 4.0  # Lab
 _COLOUR_SAY = 4.0  # the most log odds that colour can outweigh: about a cell and a half
-_CHUNK = 2**17  # points; the temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,21 +71,23 @@ class PointLabels:
 
     def at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
         labels, varied = self._parts[triangles], np.flatnonzero(self.varied[triangles])
-        for points in np.split(varied, range(_CHUNK, len(varied), _CHUNK)):
-            cells = self._shape.cells.locate(triangles[points], barycentric[points])
-            labels[points] = self._cells[cells]
-            if self._band is not None:
-                rows = self._band.row[cells]
-                near, rows = points[rows >= 0], rows[rows >= 0]
-                labels[near] = self._contest(self._band, rows, triangles[near], barycentric[near])
+        (labels[varied],) = in_blocks(self._within, triangles[varied], barycentric[varied])
         return labels
+
+    def _within(self, triangles: np.ndarray, barycentric: np.ndarray) -> tuple[np.ndarray]:
+        cells = self._shape.cells.locate(triangles, barycentric)
+        labels = self._cells[cells]
+        if self._band is not None:
+            near = np.flatnonzero((rows := self._band.row[cells]) >= 0)
+            labels[near] = self._contest(self._band, rows[near], triangles[near], barycentric[near])
+        return (labels,)
 
     def _contest(
         self, band: _Band, rows: np.ndarray, triangles: np.ndarray, barycentric: np.ndarray
     ) -> np.ndarray:
         mesh = self._shape.mesh
         spokes = mesh.vertices[mesh.triangles[triangles]] - band.centres[rows, None]
-        offsets = np.einsum("nc,ncd->nd", barycentric, spokes.astype(np.float32))
+        offsets = blend(barycentric, spokes.astype(np.float32))
         odds = band.odds[rows] + dot(band.slopes[rows], offsets[:, None])
         if band.palettes is not None:
             # Where the runner-up is further behind than colour can make up, it is not looked up.
@@ -172,9 +173,7 @@ def _neighbours(
     cells: Cells, band: np.ndarray, pool: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each band cell's nearest (B, K), the offsets to them (B, K, 3), and a blur that they span."""
-    from scipy.spatial import cKDTree
-
-    tree = cKDTree(cells.centres[pool], balanced_tree=False)
+    tree = search_tree(cells.centres[pool])
     gaps, near = tree.query(cells.centres[band], min(_NEIGHBOURS, len(pool)))
     near = pool[near]
     near[:, 0] = band  # among coinciding cells the query may have found others

@@ -46,11 +46,6 @@ def locate_seeds(pieces: list[Piece], geometry: Mesh) -> list[LocatedSeed]:
     return spots
 
 
-def seed_points(geometry: Mesh, seed: Seed) -> np.ndarray:
-    corners = geometry.vertices[geometry.triangles[seed.triangles]]
-    return np.einsum("nc,ncd->nd", seed.barycentric, corners)
-
-
 class _Surface:
     """One object's share of a shape's geometry."""
 

@@ -24,7 +24,7 @@ from ..storage.groups import (
 )
 from ..storage.modes import editing, object_mode
 from ..storage.record import Click, Record, load_record, save_record
-from .locating import LocatedSeed, locate_seeds, seed_points
+from .locating import LocatedSeed, locate_seeds
 
 _ADOPTED_SHARE = 0.5  # of a group's highest weight; a bone's faint reach is not the part
 
@@ -48,7 +48,7 @@ def remove_seeds(shape: SceneShape, point: np.ndarray | list, radius: float) -> 
         with read_pieces(shape) as pieces:
             geometry = join_pieces(pieces)
             spots = locate_seeds(pieces, geometry)
-        near = [s for s in spots if norm(seed_points(geometry, s.seed) - point).min() <= radius]
+        near = [s for s in spots if norm(s.seed.points_on(geometry) - point).min() <= radius]
         for spot in near:
             _remove(spot)
     return len(near)
@@ -107,7 +107,7 @@ def _store_on_owner(pieces: list[Piece], geometry: Mesh, seeds: list[Seed]) -> N
     count, to_owner = sum(len(p.mesh.vertices) for p in pieces), np.linalg.pinv(first.owner_matrix)
     clicks = []
     for stroke, seed in enumerate(seeds, latest + 1):
-        points = transform(to_owner, seed_points(geometry, seed)).tolist()
+        points = transform(to_owner, seed.points_on(geometry)).tolist()
         corners = (geometry.triangles[seed.triangles] - first.first_vertex).tolist()
         spots = zip(points, corners, seed.barycentric.tolist(), strict=True)
         clicks += [Click(seed.part, stroke, holder.name, *spot, count) for spot in spots]

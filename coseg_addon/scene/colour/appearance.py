@@ -6,6 +6,7 @@ from functools import cached_property
 import bpy
 import numpy as np
 
+from ...engine.arrays import blend
 from ...engine.colour import to_linear, to_srgb
 from ..attributes import corner_vertices, read_attribute
 from ..geometry import number_materials
@@ -109,13 +110,13 @@ class Appearance:
     ) -> np.ndarray:
         linear = np.array(base.tint, np.float32)
         if lookup := base.lookup:
-            uv = np.einsum("nc,ncd->nd", weights, self.uv[triangles])
+            uv = blend(weights, self.uv[triangles])
             srgb = sample(self.pixels(lookup.image), uv, lookup.extension, lookup.smooth)
             if base == BaseColour(lookup=lookup):
                 return srgb
             linear = linear * to_linear(srgb)
         if base.attribute is not None:
-            linear = linear * np.einsum("nc,ncd->nd", weights, self._corner_colours[triangles])
+            linear = linear * blend(weights, self._corner_colours[triangles])
         return to_srgb(linear)
 
     @cached_property

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine.arrays import TINY, components, dot, group_mean, group_sum, norm, unit
+from ...engine.arrays import TINY, components, crossed, dot, group_mean, group_sum, norm, unit
 from ...engine.geometry.mesh import Mesh
 from ...errors import CosegError
 
@@ -44,7 +44,7 @@ class Charts:
         corners -= corners[0, 0].copy()
         corners /= np.abs(corners).max() + TINY
         self._corners = corners.astype(np.float32)
-        crosses = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        crosses = crossed(corners)
         self._areas = norm(crosses) + TINY
         triangles = _weld(mesh.vertices)[mesh.triangles]
         self._axis = _choose_axes(triangles, self._faces, crosses)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...engine.arrays import blend
 from ...engine.colour import to_bytes
 from ...engine.geometry.mesh import Mesh
 from ...parts import BACKGROUND
@@ -39,7 +40,7 @@ def make_camera(design: Design, name: str, stretch: np.ndarray) -> Camera:
     weights = layout.barycentric[covered]
     weights = np.c_[1 - weights.sum(axis=1), weights]
     pixels = np.zeros((*covered.shape, 3), np.uint8)
-    points = np.einsum("nc,ncd->nd", weights, corners[layout.triangle[covered]])
+    points = blend(weights, corners[layout.triangle[covered]])
     pixels[covered] = to_bytes(_colours_at(design, points))
     pixels = continue_past_borders(pixels, covered, layout)
 

@@ -1,9 +1,5 @@
 """Changing a mesh's faces while everything on them stays as it looks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import bmesh
 import bpy
 import numpy as np
 
@@ -33,18 +29,6 @@ def check_faces(mesh: bpy.types.Mesh, owner: str) -> None:
             f"{owner!r} has faces that use a vertex twice. Delete them, or call validate() on "
             "its mesh, and segment it again."
         )
-
-
-@contextmanager
-def edited(mesh: bpy.types.Mesh) -> Iterator[bmesh.types.BMesh]:
-    """BMesh carries attributes, weights and shape keys along. An error leaves the mesh alone."""
-    editor = bmesh.new()
-    try:
-        editor.from_mesh(mesh)
-        yield editor
-        editor.to_mesh(mesh)
-    finally:
-        editor.free()
 
 
 def corner_normals(mesh: bpy.types.Mesh, always: bool = False) -> np.ndarray | None:

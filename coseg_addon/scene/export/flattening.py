@@ -15,7 +15,9 @@ from ..attributes import (
     read_attribute,
     read_on_faces,
     remove_attribute,
+    render_uv_name,
     set_materials,
+    triangle_corners,
     write_attribute,
 )
 from ..colour.appearance import corner_colours
@@ -28,7 +30,6 @@ from .cutting import find_outlines
 from .editing import FORMER_FACE, PART, check_faces, corner_normals, hold_normals, take_parts
 from .knife import cut_mesh
 from .labels import Labels
-from .solids import triangle_corners
 
 _UV, _COLOURS = "UVMap", "Color"
 
@@ -64,12 +65,8 @@ def flatten(
             _name_layers_alike(mesh, coloured)
         mesh.attributes.active_color_name = mesh.attributes.default_color_name
         normals, linear = corner_normals(mesh, smooth), matrix[:3, :3]
-        hold_normals(
-            mesh,
-            None
-            if normals is None
-            else normals @ np.linalg.pinv(linear / (np.abs(linear).max() or 1)),
-        )
+        if normals is not None:
+            hold_normals(mesh, normals @ np.linalg.pinv(linear / (np.abs(linear).max() or 1)))
         set_materials(mesh, materials if any(materials) else [], slots[piece.face_range])
         write_attribute(mesh, PART, "INT", "FACE", labels.faces[piece.face_range])
         write_attribute(mesh, FORMER_FACE, "INT", "FACE", np.r_[piece.face_range])
@@ -88,8 +85,8 @@ def flatten(
 
 def use_textures_uvs(mesh: bpy.types.Mesh) -> None:
     """For formats with one UV map: each face gets the one that its image is read by."""
-    render = next((layer.name for layer in mesh.uv_layers if layer.active_render), None)
-    if render is None or (uv := read_attribute(mesh, render)) is None:
+    render = render_uv_name(mesh)
+    if (uv := read_attribute(mesh, render)) is None:
         return
     slots = read_on_faces(mesh, "material_index")[corner_faces(mesh)]
     for slot, base in enumerate(map(simple_colour, mesh.materials)):
@@ -105,7 +102,7 @@ def _users_colours(mesh: bpy.types.Mesh) -> bool:
 
 def _name_layers_alike(mesh: bpy.types.Mesh, coloured: bool) -> None:
     """Layers are joined by name, so those that render get one that every piece has."""
-    render = next((layer.name for layer in mesh.uv_layers if layer.active_render), _UV)
+    render = render_uv_name(mesh) or _UV
     if render != _UV and _UV not in mesh.attributes:
         write_attribute(mesh, _UV, "FLOAT2", "CORNER", np.asarray(read_attribute(mesh, render)))
     if _UV in mesh.uv_layers and render != _UV and mesh.uv_layers[0].name != _UV:

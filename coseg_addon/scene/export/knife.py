@@ -10,8 +10,9 @@ from bmesh.types import BMEdge, BMesh, BMFace, BMVert
 from bmesh.utils import edge_split
 
 from ...engine.arrays import norm
+from ..attributes import edited
 from ..pieces import Piece
-from .editing import PART, edited
+from .editing import PART
 from .outlines import TOLERANCE, LabelAt, Outline, region_parts, triangulate
 
 _SNAP = 2 * TOLERANCE  # steps; lines that reach an edge this near to each other share a vertex

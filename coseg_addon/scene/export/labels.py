@@ -9,6 +9,7 @@ import numpy as np
 
 from ...engine import UNKNOWN, Mesh, Result, Shape
 from ...engine.assembly.assembly import Assembly
+from ...engine.assembly.instances import nearest_alike
 from ...engine.labelling.texels import PointLabels
 from ...errors import CosegError
 from ..colour.appearance import Appearance
@@ -87,19 +88,14 @@ class InstanceLabels:
         self._labels, self._assembly, self._mesh = labels, assembly, mesh
 
     def at(self, triangles: np.ndarray, barycentric: np.ndarray) -> np.ndarray:
-        from scipy.spatial import cKDTree
-
         mesh, assembly, parts = self._mesh, self._assembly, self._labels.at(triangles, barycentric)
         of_triangle = assembly.of_face[mesh.face_of_triangle]
         found = of_triangle[triangles]
-        for part in np.intersect1d(parts[assembly.parts[found] != parts], assembly.parts):
-            strays = np.flatnonzero((parts == part) & (assembly.parts[found] != part))
-            own = np.flatnonzero(assembly.parts[of_triangle] == part)
-            tree = cKDTree(mesh.vertices[mesh.triangles[own]].mean(axis=1))
-            points = np.einsum(
-                "nc,ncd->nd", barycentric[strays], mesh.vertices[mesh.triangles[triangles[strays]]]
-            )
-            found[strays] = of_triangle[own[tree.query(points)[1]]]
+        strays = np.flatnonzero(assembly.parts[found] != parts)
+        centres = mesh.vertices[mesh.triangles].mean(axis=1)
+        points = mesh.points_at(triangles[strays], barycentric[strays])
+        near = nearest_alike(centres, assembly.parts[of_triangle], points, parts[strays])
+        found[strays[near >= 0]] = of_triangle[near[near >= 0]]
         return found
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
 
 from ...engine.arrays import components, dot, norm, spread, tally
+from ...engine.geometry.cells import height_over
 
 LabelAt = Callable[[np.ndarray, np.ndarray], np.ndarray]  # triangles, barycentrics -> parts
 
@@ -67,7 +68,7 @@ def trace(
 
 def _weights(along: np.ndarray, up: np.ndarray, apex: np.ndarray) -> np.ndarray:
     """Barycentrics (n, 3) of places in the grid, each from 0 to 1."""
-    third = up * np.minimum(along / apex, (1 - along) / (1 - apex))
+    third = up * height_over(along, apex)
     weights = np.stack([1 - along - third * (1 - apex), along - third * apex, third], axis=1)
     weights[weights < 1e-9] = 0
     return weights

@@ -91,9 +91,8 @@ def _separate(shape: SceneShape, request: Request, done: Separated) -> None:
             assembly, cuts = _closed_cuts(shape, pieces, labels, request, done)
         else:
             given = stored_instances(pieces)
-            assembly = assembly_of(join_pieces(pieces), labels.faces, labels.parts, request, given)[
-                1
-            ]
+            mesh = join_pieces(pieces)
+            assembly = assembly_of(mesh, labels.faces, labels.parts, request, given)[1]
             cuts = [
                 cut for own in by_owner(pieces).values() for cut in _cuts_of(own, labels, assembly)
             ]
@@ -195,9 +194,8 @@ def _object_of(cut: _Cut, replacement: Replacement) -> bpy.types.Object:
     obj.data, obj.instance_type = cut.mesh, "NONE"
     for modifier in [modifier for modifier in obj.modifiers if modifier.name not in cut.modifiers]:
         obj.modifiers.remove(modifier)
-    if owner.type != "MESH" or len(cut.modifiers) < len(
-        owner.modifiers
-    ):  # its mesh has the materials
+    if owner.type != "MESH" or len(cut.modifiers) < len(owner.modifiers):
+        # Its mesh has the materials.
         for slot in obj.material_slots:
             slot.link = "DATA"
     obj.animation_data_clear()

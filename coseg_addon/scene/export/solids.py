@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils.geometry import tessellate_polygon
 
-from ...engine.arrays import unit
+from ...engine.arrays import crossed, unit
 from ...engine.assembly.assembly import Assembly
 from ...engine.assembly.closing import Solids, close
 from ...engine.assembly.layout import Layout
@@ -14,10 +14,11 @@ from ..attributes import (
     build_mesh,
     corner_faces,
     corner_vertices,
-    read_array,
     read_attribute,
     read_on_faces,
+    render_uv_name,
     set_materials,
+    triangle_corners,
     write_attribute,
 )
 from .editing import HELD_NORMALS
@@ -36,10 +37,6 @@ def closed_meshes(
         f"{assembly.names[g]!r} cannot be closed: {why}"
         for g, why in sorted(solids.problems.items())
     ]
-
-
-def triangle_corners(mesh: bpy.types.Mesh) -> np.ndarray:
-    return read_array(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
 
 
 def _tessellate(loops: Sequence[np.ndarray]) -> np.ndarray:
@@ -67,27 +64,16 @@ def _mesh_of(whole: bpy.types.Mesh, solids: Solids, chosen: np.ndarray) -> bpy.t
         layer = whole.attributes[name]
         values = values[by_domain[layer.domain]]
         if name == HELD_NORMALS:
-            a, b, c = solids.vertices[triangles.T]
             flat = ((source < 0) | flipped).repeat(3)
-            values[flat] = unit(np.cross(b - a, c - a)).repeat(3, axis=0)[flat]
+            values[flat] = unit(crossed(solids.vertices[triangles])).repeat(3, axis=0)[flat]
         write_attribute(mesh, name, layer.data_type, "CORNER", values)
-    for layer in whole.uv_layers:
-        if layer.active_render:
-            mesh.uv_layers[layer.name].active_render = True
-            mesh.uv_layers.active = mesh.uv_layers[layer.name]
+    if render := mesh.uv_layers.get(render_uv_name(whole)):
+        mesh.uv_layers.active, render.active_render = render, True
     mesh.attributes.active_color_name = mesh.attributes.default_color_name = (
         whole.attributes.default_color_name
     )
-    write_attribute(
-        mesh,
-        "sharp_face",
-        "BOOLEAN",
-        "FACE",
-        np.full(len(triangles), HELD_NORMALS not in whole.attributes),
-    )
-    set_materials(
-        mesh,
-        whole.materials[:],
-        read_on_faces(whole, "material_index")[corner_faces(whole)[corners[:, 0]]],
-    )
+    sharp = np.full(len(triangles), HELD_NORMALS not in whole.attributes)
+    write_attribute(mesh, "sharp_face", "BOOLEAN", "FACE", sharp)
+    slots = read_on_faces(whole, "material_index")[corner_faces(whole)[corners[:, 0]]]
+    set_materials(mesh, whole.materials[:], slots)
     return mesh

@@ -3,8 +3,7 @@
 import bpy
 import numpy as np
 
-from ..attributes import corner_faces, corner_vertices, read_attribute
-from .editing import edited
+from ..attributes import corner_faces, corner_vertices, edited, read_attribute
 
 
 def split(mesh: bpy.types.Mesh, parts: np.ndarray) -> dict[int, bpy.types.Mesh]:

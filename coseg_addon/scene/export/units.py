@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...engine.assembly.assembly import Assembly, assemble
-from ...engine.assembly.closing import without_crumbs
+from ...engine.assembly.crumbs import without_crumbs
 from ...engine.assembly.instances import refitted
 from ...engine.assembly.layout import Layout
 from ...engine.geometry.mesh import Mesh

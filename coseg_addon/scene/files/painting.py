@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from ...engine.arrays import blend
 from ...engine.geometry.raster import bounds, rasterise, signed_areas
 from ..export.labels import Labels
 from ..export.outlines import LabelAt
@@ -71,7 +72,7 @@ def misread_share(
     probes = np.searchsorted(reach, np.arange(_PROBES) / _PROBES * reach[-1])
     barycentric = np.random.default_rng(0).dirichlet(np.ones(3), _PROBES)
     parts = labels.at(triangles[probes], barycentric)
-    places = np.einsum("nc,ncd->nd", barycentric, uv[probes])
+    places = blend(barycentric, uv[probes])
     nudges = np.array(list(product((-0.5, 0.5), repeat=2))) / ids.shape[::-1]
     found = [ids.ravel()[_texels(ids, places + nudge)] == parts for nudge in nudges]
     return 1 - float(np.any(found, axis=0).mean())

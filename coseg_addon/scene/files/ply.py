@@ -8,8 +8,15 @@ import bmesh
 import numpy as np
 
 from ...engine.colour import to_bytes
-from ..attributes import corner_faces, corner_vertices, face_sizes, positions, write_attribute
-from ..export.editing import PART, edited, take_parts
+from ..attributes import (
+    corner_faces,
+    corner_vertices,
+    edited,
+    face_sizes,
+    positions,
+    write_attribute,
+)
+from ..export.editing import PART, take_parts
 from ..export.flattening import Flattened
 from ..export.labels import Labels
 from ..temporary import Keep

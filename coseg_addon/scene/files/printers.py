@@ -9,10 +9,9 @@ from xml.sax.saxutils import quoteattr
 import bpy
 import numpy as np
 
-from ...engine.arrays import unit
+from ...engine.arrays import crossed, unit
 from ...engine.colour import to_bytes
-from ..attributes import corner_vertices, positions
-from ..export.solids import triangle_corners
+from ..attributes import corner_vertices, positions, triangle_corners
 from ..importers.stl import RECORD
 from .model import Model
 from .names import safe_names
@@ -37,9 +36,7 @@ def write_stls(model: Model, stem: Path, scale: float) -> list[str]:
         corners = positions(mesh)[_triangles(mesh)] * scale
         rows = np.zeros(len(corners), RECORD)
         rows["corners"] = corners
-        rows["normal"] = unit(
-            np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        )
+        rows["normal"] = unit(crossed(corners))
         head = b"Coseg".ljust(80) + len(rows).to_bytes(4, "little")
         stem.with_name(f"{stem.name}.{names[group]}.stl").write_bytes(head + rows.tobytes())
     moved = f"STL cannot hold large coordinates, so {(model.offset * scale).tolist()} is taken off."

@@ -19,6 +19,7 @@ from ..attributes import (
     build_mesh,
     corner_faces,
     corner_vertices,
+    edited,
     face_sizes,
     read_array,
     read_attribute,
@@ -177,16 +178,8 @@ def _mend(faces: Faces, vertex_count: int) -> _Mended:
 
 def _copy_vertices(mesh: bpy.types.Mesh, copied: np.ndarray) -> None:
     """Through BMesh, which copies weights and shape keys too."""
-    if not len(copied):
-        return
-    import bmesh  # it exists only once bpy is loaded
-
-    editable = bmesh.new()
-    try:
-        editable.from_mesh(mesh)
-        editable.verts.ensure_lookup_table()
-        for vertex in [editable.verts[index] for index in copied.tolist()]:
-            editable.verts.new(vertex.co, vertex)
-        editable.to_mesh(mesh)
-    finally:
-        editable.free()
+    if len(copied):
+        with edited(mesh) as editor:
+            editor.verts.ensure_lookup_table()
+            for vertex in [editor.verts[index] for index in copied.tolist()]:
+                editor.verts.new(vertex.co, vertex)

@@ -116,13 +116,8 @@ def store_result(mesh: bpy.types.Mesh, result: StoredResult) -> None:
     paint_faces(mesh, np.array(result.colours), result.faces)
 
 
-def read_result(shape: SceneShape) -> StoredResult | None:
-    """For the faces that `reading` gives. Those with no stored part are UNKNOWN."""
-    with read_pieces(shape) as pieces:
-        return gather_result(pieces)
-
-
 def gather_result(pieces: list[Piece]) -> StoredResult | None:
+    """For the pieces' faces. Those with no stored part are UNKNOWN."""
     labels = np.full(pieces[-1].face_range.stop, UNKNOWN)
     confidence = np.zeros(len(labels), np.float32)
     colours: dict[str, Colour] = {}

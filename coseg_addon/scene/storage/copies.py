@@ -6,6 +6,7 @@ They are in no scene, so no exporter or render sees them.
 import bpy
 import numpy as np
 
+from ...engine.arrays import nearest
 from ..attributes import (
     append_meshes,
     corner_vertices,
@@ -97,11 +98,9 @@ def matches(copy: bpy.types.Object, pieces: list[Piece]) -> bool:
 
 def nearest_faces(copy: bpy.types.Object, pieces: list[Piece]) -> np.ndarray:
     """For each face of the pieces, the nearest one of a copy that no longer matches them."""
-    from scipy.spatial import cKDTree
-
     to_owner = np.linalg.pinv(pieces[0].owner_matrix)
     centres = [transform(to_owner @ piece.matrix, face_centres(piece.mesh)) for piece in pieces]
-    return cKDTree(face_centres(copy.data)).query(np.nan_to_num(np.concatenate(centres)))[1]
+    return nearest(face_centres(copy.data), np.nan_to_num(np.concatenate(centres)))
 
 
 def ensure_copy(pieces: list[Piece]) -> bpy.types.Object:

@@ -52,7 +52,7 @@ def test_a_tyre_its_rim_and_its_bolts_are_one_wheel():
 def test_two_legs_that_touch_are_two():
     legs = both_sides([limb(HORN, 0.09 * X, 0.3 * X - 1.2 * Z, 0.12)])
     walker = toy([limb(BODY, 0.2 * Z, Z, 0.35), *legs], fused=True)
-    assert len(set(Layout(walker.mesh).graph.islands(walker.truth))) == 2
+    assert len(set(Layout(walker.mesh).islands(walker.truth))) == 2
     assert set(assembled(walker).names) == {"body", "horn.L", "horn.R"}
 
 

@@ -10,10 +10,11 @@ from coseg_addon.errors import CosegError
 from coseg_addon.scene.attributes import corner_vertices, positions, read_array, read_attribute
 from coseg_addon.scene.export.cutting import cut_faces
 from coseg_addon.scene.export.labels import Detail
-from coseg_addon.scene.results.faces import read_result, stored_result
+from coseg_addon.scene.results.faces import stored_result
 from coseg_addon.scene.shapes import shape_of
 from exports import separate, write_files
 from plates import result_of, star, texel_centres
+from probes import read_result
 from reads import read_shape
 from scenes import ball, detailed, labelled, logo_plate, normals, open_edge_length
 
