@@ -74,6 +74,17 @@ def test_gradients_through_diffusion_solving_and_matching_are_right(net, cues, n
     assert (ends[0] - ends[1]) / 0.02 == pytest.approx(weight.grad.norm().item(), rel=0.1, abs=1e-4)
 
 
+def test_a_fit_that_goes_on_gives_the_mean_of_its_stages():
+    pytest.importorskip("torch")
+    from training.fit import steadied
+
+    last = dict(fitted(WEIGHTS).weights)
+    mean = steadied([last | {"twin": last["twin"] + 2}, last])
+    assert mean["twin"] == pytest.approx(last["twin"] + 1, abs=1e-5)
+    assert np.array_equal(mean["input.columns"], last["input.columns"])
+    assert (mean["place.scales"] > last["place.scales"]).all()
+
+
 def test_the_command_writes_the_same_weights_twice(tmp_path):
     pytest.importorskip("torch")
     (tmp_path / "set" / "Seats").mkdir(parents=True)

@@ -13,6 +13,7 @@ from .layers import FittedLayers
 
 # One process's gradient for each step, with figures to report.
 Slopes = Callable[[np.random.Generator], Iterator[tuple[torch.Tensor, dict[str, float]]]]
+Weights = dict[str, np.ndarray]
 _DECAY = 0.1
 _REPORT_STEPS = 200
 
@@ -26,8 +27,11 @@ def descend(
     jobs: int,
     out: Path,
     start: Path | None = None,
-) -> None:
-    """Writes the weights to `out`, also along the way. `start` holds weights to go on from."""
+) -> list[Weights]:
+    """Writes the weights to `out` at each report, and gives all of those.
+
+    `start` holds weights to go on from.
+    """
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
@@ -39,6 +43,7 @@ def descend(
     shared = torch.zeros(jobs, sum(sizes)).share_memory_()
     forking = multiprocessing.get_context("fork")
     barrier = forking.Barrier(jobs, timeout=300)
+    written: list[Weights] = []
 
     def work(rank: int) -> None:
         matrices = [w for w in weights if w.dim() == 2 and min(w.shape) >= 8]
@@ -67,6 +72,7 @@ def descend(
                 print(f"{step} ({time.monotonic() - began:.0f} s)  {means}", flush=True)
                 record.clear()
                 net.save(out)
+                written.append(dict(np.load(out)))
 
     helpers = [forking.Process(target=work, args=(i,), daemon=True) for i in range(1, jobs)]
     for helper in helpers:
@@ -74,3 +80,4 @@ def descend(
     work(0)
     for helper in helpers:
         helper.join()
+    return written

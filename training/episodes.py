@@ -19,6 +19,7 @@ from .user import correction, scattered, seeds_for, strokes_from, wanted_parts, 
 
 TASKS = {"alone": 0.3, "one": 0.3, "several": 0.22, "examples": 0.13, "partial": 0.05}
 _MISREADING = 2.6  # the largest deviation of the errors in motifs, in nats
+_UNLIKE = 0.5  # of the episodes on large collections
 _WHIMS = 0.25  # of the episodes that have a shape without annotation
 _SEEDED_BACKGROUND = 0.2  # of the episodes that leave one
 _LIVERIES = 0.2, 0.6  # of the unprinted collections without a texture, and with one
@@ -42,7 +43,10 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
     task = str(random.choice(list(TASKS), p=list(TASKS.values()))) if len(samples) > 1 else "alone"
     lone = task == "alone" or (task == "partial" and random.random() < 0.6)
     count = 1 if lone else random.choice([2, 3, 3, 3, 4, 5])
-    samples = [samples[i] for i in random.permutation(len(samples))[:count]]
+    if 1 < count < len(samples) / 2 and random.random() < _UNLIKE:
+        samples = _ending_unlike(samples, count, random)
+    else:
+        samples = [samples[i] for i in random.permutation(len(samples))[:count]]
     thorough = random.random() < {"several": 0.8, "alone": 0.3}.get(task, 0.08)
     printed = samples[0].printed
     chance = _PRINTED_BACKGROUND if printed else _THOROUGH_BACKGROUND if thorough else _BACKGROUND
@@ -123,6 +127,24 @@ def episode(samples: list[Sample], stranger: Sample, random: np.random.Generator
             return
 
 
+def _ending_unlike(samples: list[Sample], count: int, random: np.random.Generator) -> list[Sample]:
+    """Shapes that agree in the form of one part, and last, one on which it has another form."""
+    first = samples[random.integers(len(samples))]
+    part = random.choice(np.flatnonzero(first.truth.any(axis=0)))
+
+    def form(sample: Sample) -> np.ndarray:
+        weights = rows_to_one(sample.shape.patches.shares * sample.truth[:, part])
+        return weights @ sample.shape.columns("diameter", "pca")
+
+    having = [sample for sample in samples if sample.truth[:, part].any()]
+    forms = np.array([form(sample) for sample in having])
+    order = np.argsort(norm((forms - form(first)) / (forms.std(axis=0) + 1e-3)))
+    near, far = np.split(order, [max(len(order) // 3, 1)])
+    return [
+        having[i] for i in (*random.permutation(near)[: count - 1], *random.permutation(far)[:1])
+    ]
+
+
 def _annotate(
     task: str,
     thorough: bool,
@@ -139,7 +161,7 @@ def _annotate(
     by_parts = sorted(range(count), key=lambda i: -(truths[i].max(axis=0) > 0.3).sum())
     for rank, i in enumerate(by_parts if task == "one" or random.random() < 0.5 else range(count)):
         patches, truth = samples[i].shape.patches, truths[i]
-        seeded, labelled = seeds_for(patches, truth, thorough, random), np.zeros_like(truth)
+        seeded, labelled = seeds_for(samples[i], truth, thorough, random), np.zeros_like(truth)
         if task == "one":
             seeded &= ~taken
             taken |= seeded.any(axis=0)

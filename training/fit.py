@@ -16,7 +16,7 @@ from coseg_addon.engine.auto.table import NO_VISION, table_columns, table_rows
 from coseg_addon.engine.features.fields import find_columns
 
 from .corpus import Sample
-from .descent import descend
+from .descent import Weights, descend
 from .episodes import Episode, Exercise, episode
 from .layers import FittedLayers
 
@@ -24,6 +24,7 @@ _PATCHES_PER_STEP = 3600  # in each process; counting patches keeps the processe
 _EASY = 0.25  # an exercise with less loss than this is learned from only now and then
 _REFERENCES = 448  # half as many as the add-on takes, for speed
 _EPISODES = 300  # open in each process; with few, a shape returns soon and is known by heart
+_PLACE_GAIN = 1.3  # as fitted, form can just outweigh place, and a padded back becomes a seat
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,18 @@ def fit_scorer(
                 patches, total = patches - _PATCHES_PER_STEP, torch.zeros_like(total)
                 record.clear()
 
-    descend(net, slopes, steps, 8e-4 if start else 2e-3, seed, jobs, out, start)
+    first = start and dict(np.load(start))  # `out` may be the same file
+    written = descend(net, slopes, steps, 8e-4 if start else 2e-3, seed, jobs, out, start)
+    if first:
+        np.savez(out, **steadied([first, *written]))
+
+
+def steadied(stages: list[Weights]) -> Weights:
+    """The mean of the weights along a fit. Each alone wins on some sets and loses on others."""
+    mean = dict(stages[-1])
+    for name in (name for name in mean if not name.startswith("input.")):
+        mean[name] = np.mean([own[name] for own in stages if name in own], axis=0)
+    return mean | {"place.scales": mean["place.scales"] + np.float32(np.log(_PLACE_GAIN))}
 
 
 def _practice(

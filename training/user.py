@@ -4,12 +4,15 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from coseg_addon.engine.arrays import components, graph, rows_to_one
+from coseg_addon.engine.features.fields import MOTIFS
 from coseg_addon.engine.geometry.patches import Patches
 
 from .corpus import Sample
+from .printing.packages import LABEL
 
 MOST_PARTS = 9
 _MOST_SEEDS = 8  # for one part on one shape
+_LURE = 6  # how much more a logo draws a click on its label
 
 
 def wanted_parts(
@@ -64,10 +67,14 @@ def _with_sides(
 
 
 def seeds_for(
-    patches: Patches, truth: np.ndarray, every_instance: bool, random: np.random.Generator
+    sample: Sample, truth: np.ndarray, every_instance: bool, random: np.random.Generator
 ) -> np.ndarray:
     """(P, L) a click in the largest instance of each part but the background, or in many."""
-    seeded = np.zeros(truth.shape, bool)
+    patches, seeded = sample.shape.patches, np.zeros(truth.shape, bool)
+    lure = np.ones(len(patches))
+    if sample.printed:  # the middle of a real label is mostly its logo
+        logos = sample.shape.features["motif"][:, MOTIFS.index("logo")]
+        lure += _LURE * logos * sample.truth[:, LABEL : LABEL + 1].sum(axis=1)
     regions, depth = _regions(patches, truth.argmax(axis=1))
     for part in np.flatnonzero(truth[:, :-1].max(axis=0) > 0.3):
         mass = patches.shares * truth[:, part] * (truth[:, part] >= min(truth[:, part].max(), 0.5))
@@ -75,7 +82,7 @@ def seeds_for(
         ranked = np.argsort(-sizes * random.uniform(0.8, 1, len(sizes)))
         for rank, region in enumerate(ranked[: _MOST_SEEDS if every_instance else 1]):
             if not rank or sizes[region] > 0.002:
-                seeded[_spot(mass * (regions == region), depth, random), part] = True
+                seeded[_spot(lure * mass * (regions == region), depth, random), part] = True
     return seeded
 
 

@@ -212,7 +212,18 @@ def _pair_cues(question: Question, parts: np.ndarray) -> np.ndarray:
     shared = np.dstack([*holds, mirror @ holds[0], mirror @ holds[2]])
     own = question.hints.seeded[:, parts], question.hints.labelled[:, parts]
     alone = shared / np.maximum(shared.sum(axis=1, keepdims=True), 1)
-    return np.dstack([nearness, margins, shared, alone, *own])
+    return np.dstack([nearness, margins, shared, alone, *own, _label_cues(question.shape, given)])
+
+
+def _label_cues(shape: Shape, given: np.ndarray) -> np.ndarray:
+    """A click on a logo may mean its label, if that has no other part and lies on a bare body."""
+    patches, on_label = shape.patches, shape.features["motif"][:, -1]
+    clicked = rows_to_one(given.T * 1.0) @ on_label
+    only = clicked * np.clip(1 - (clicked.sum() - clicked), 0, 1)
+    outline = rows_to_one(np.subtract(*on_label[patches.links.T]) ** 2 * patches.lengths)
+    flush = outline @ np.exp(-4 * (patches.convexity + patches.concavity))
+    of_parts = np.c_[clicked, only, only * (1 - patches.shares @ on_label), only * flush]
+    return 3 * on_label[:, None, None] * of_parts
 
 
 def paths(links: np.ndarray, lengths: np.ndarray, given: np.ndarray) -> np.ndarray:
