@@ -20,6 +20,7 @@ from . import viewport
 
 _TICK_SECONDS = 0.005
 _TURN_SECONDS = 0.03  # work in one tick, before Blender gets to draw and take input
+_HURRY_SECONDS = 0.2
 _MOST_WORKERS = 6  # Blender reads the shapes one by one, and could not feed more
 _BAR = {"Reading": (0, 0.05), ANALYSING: (0.05, 0.55), LEARNING: (0.55, 0.8), LABELLING: (0.8, 1)}
 
@@ -75,9 +76,13 @@ def start(job: Job) -> Job:
     return job
 
 
-def step() -> None:
-    if state.job and not viewport.meshes_in_use():
-        _advance(state.job)
+def hurry() -> None:
+    """Wait a moment for the job's first news, which then needs no frame of its own."""
+    deadline = time.monotonic() + _HURRY_SECONDS
+    while state.job and not viewport.meshes_in_use() and time.monotonic() < deadline:
+        if _advance(state.job):
+            break
+        crew().pool.poll(_TICK_SECONDS)
 
 
 def then(steps: Steps[str]) -> None:

@@ -33,7 +33,7 @@ def update(first: str = "", undone: bool = False) -> None:
             session.Job(jobs.restore() if undone else jobs.correct(first), automatic=True)
         )
         if first and not bpy.app.background:
-            session.step()  # so that a worker is at it while Blender draws the seed
+            session.hurry()
     elif not bpy.app.background and not session.state.job and not undone:
         session.start(session.Job(jobs.analyse_ahead(), automatic=True, silent=True))
 

@@ -70,10 +70,7 @@ def test_a_collection_of_one():
     assert score(found.model, "lamp0", found.results["lamp0"]) > 0.95
 
 
-TAKES_THE_STEM = pytest.mark.xfail(reason="a ball on a rod is taken for one part", strict=True)
-
-
-@pytest.mark.parametrize("part", [pytest.param(0, marks=TAKES_THE_STEM), 1, 2])
+@pytest.mark.parametrize("part", range(3))
 def test_what_no_seed_claims_is_background(shapes, part):
     given = {name: Annotation((own.seeds[part],)) for name, own in SEEDS.items()}
     model = learn(shapes, given)

@@ -35,7 +35,7 @@ CASES = {
     "small part in the large one's colour": (
         lambda: [
             cart(lights=True).painted({BODY: BLUE, LIGHT: RED}),
-            cart(1.3, lights=True).painted({BODY: RED, LIGHT: RED}),
+            cart(1.3, lights=True, light_at=(0.15, -0.4)).painted({BODY: RED, LIGHT: RED}),
         ],
         "Form, creases and pieces",
     ),

@@ -42,7 +42,9 @@ def toy(solids, fused=False):
     return Toy(model.mesh, model.labels)
 
 
-def cart(length=1.0, height=0.25, axles=3, crates=0, lights=False, radius=0.2):
+def cart(
+    length=1.0, height=0.25, axles=3, crates=0, lights=False, radius=0.2, light_at=(0.28, 0.4)
+):
     solids = [block(BODY, 0 * Z, (0.45, length, height))]
     for y in np.linspace(-0.7, 0.7, axles) * length:
         hub = 0.44 * X + y * Y - height * Z
@@ -50,7 +52,7 @@ def cart(length=1.0, height=0.25, axles=3, crates=0, lights=False, radius=0.2):
     for y in np.linspace(-0.7, 0.7, crates) * length:
         solids.append(block(CRATE, y * Y + (height + 0.13) * Z, (0.2, 0.14, 0.14)))
     if lights:
-        spot = 0.28 * X - length * Y + 0.4 * height * Z
+        spot = light_at[0] * X - length * Y + light_at[1] * height * Z
         solids += both_sides([Solid(LIGHT, spot + 0.01 * Y, spot - 0.05 * Y, 0.07, 0.07, X)])
     return toy(solids)
 
