@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .cues import Question
-from .hints import Hints
+from ..features.shape import Shape
+from .cues import Question, paths
 from .rounds import Answer
 from .scorer import answer
 from .shape_cues import shape_cues
 
 _TRIES = 2
 _SURE = 0.9
+_STRIDE, _SLACK = 2.5, 1.0  # times the click's way from the old border, and in patches
 
 
 def heeding(question: Question, found: Answer, believed: float) -> Answer:
@@ -33,14 +34,23 @@ def heeding(question: Question, found: Answer, believed: float) -> Answer:
     return found
 
 
-def sparing(hints: Hints, found: Answer, before: Answer) -> Answer:
+def sparing(shape: Shape, seeded: np.ndarray, found: Answer, before: Answer) -> Answer:
     """A click says that one part is really another. A third that was sure `before` stays."""
-    labels, clicked = before.chances.argmax(axis=1), hints.seeded.any(axis=1)
-    concerned = np.union1d(labels[clicked], hints.seeded.nonzero()[1])
-    taken = hints.seeded.any(axis=0)[found.chances.argmax(axis=1)]
-    spared = taken & (before.confidence > _SURE) & ~np.isin(labels, concerned)
+    labels, clicked = before.chances.argmax(axis=1), seeded.any(axis=1)
+    concerned = np.union1d(labels[clicked], seeded.nonzero()[1])
+    wanted = found.chances.argmax(axis=1)
+    third = (before.confidence > _SURE) & ~np.isin(labels, concerned)
+    too_far = _out_of_reach(shape, seeded, labels)[np.arange(len(wanted)), wanted]
+    spared = seeded.any(axis=0)[wanted] & (third | too_far)
     return replace(
         found,
         chances=np.where(spared[:, None], before.chances, found.chances),
         confidence=np.where(spared, before.confidence, found.confidence),
     )
+
+
+def _out_of_reach(shape: Shape, seeded: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """(P, L). People click the middle of a mistake, so a click near a border moves it a little."""
+    cues = shape_cues(shape)
+    ways = paths(cues.links, cues.lengths[1], np.eye(seeded.shape[1], dtype=bool)[before])
+    return ways > _STRIDE * (ways * seeded).max(axis=0) + _SLACK * np.median(cues.lengths[0])

@@ -100,7 +100,7 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
         found = heeding(question, found or answer(question), 0.8 if vouched else 0.5)
     found = found or without_seeds()
     if hints.seeded.any() and not vouched and (known.bank.owners != member.owner).any():
-        found = sparing(hints, found, without_seeds())
+        found = sparing(shape, hints.seeded, found, without_seeds())
     labels = (found.chances + hints.seeded).argmax(axis=1)
     outliers = unpack(Outliers, model.arrays, "outliers")
     oddness = 0 if vouched else outliers.oddness(shape, member.owner)
