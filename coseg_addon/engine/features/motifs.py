@@ -15,7 +15,7 @@ from .fields import FIELDS, MOTIFS
 from .views import flat_views
 
 WEIGHTS = Path(__file__).with_name("motifs.npz")
-_LETTERED = 0.05  # of the area
+_LETTERED, _BRANDED = 0.05, 0.015  # of the area
 _LEVELS = ((32, 1), (48, 2), (64, 2), (64, 3))  # width and depth; each at half the scale
 
 
@@ -35,8 +35,13 @@ def read_motifs(mesh: Mesh, surface: Surface, cells: Cells, patches: Patches) ->
 
 
 def has_print(motifs: np.ndarray, shares: np.ndarray) -> bool:
-    """Whether there is much lettering. Pictures do not count: fur and stains pass for them."""
-    return bool(shares @ motifs[:, MOTIFS.index("text") : len(MOTIFS)].sum(axis=1) > _LETTERED)
+    """Whether there is much lettering, some of it large.
+
+    Fur and stains pass for pictures, and scales and wrinkles for small text and tables.
+    """
+    area = dict(zip(MOTIFS, shares @ motifs[:, : len(MOTIFS)], strict=True))
+    large = area["headline"] + area["logo"] + area["barcode"]
+    return bool(large > _BRANDED and large + area["text"] + area["table"] > _LETTERED)
 
 
 def chances_of(logits: np.ndarray) -> np.ndarray:
