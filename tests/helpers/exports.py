@@ -13,8 +13,8 @@ def separate(shapes, **splitting):
     return separating.separate((shape, request) for shape in shapes).objects
 
 
-def write_files(shape, stem, formats, detail=None, splitting=None, **options):
-    request = Request(Splitting(**splitting or {}), np.eye(3))
+def write_files(shape, stem, formats, detail=None, splitting=None, turn=None, **options):
+    request = Request(Splitting(**splitting or {}), np.eye(3) if turn is None else turn)
     return writing.write_files(
         shape, stem, writing.FileOptions(formats, **options), detail, request
     )

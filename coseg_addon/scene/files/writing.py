@@ -129,7 +129,7 @@ def _write_meshes(
     offset = own_origin(transform(space, pieces[0].vertices()))
     space[:3, 3] -= offset
     if request.turn is not None:  # it aligns the shape as that stands in the world
-        request = replace(request, turn=_upright(request.turn @ space[:3, :3].T))
+        request = replace(request, turn=_in_own_space(request.turn, space[:3, :3]))
     scene = bpy.context.scene.unit_settings
     units = units or Units(1, 1000 * (1 if scene.system == "NONE" else scene.scale_length))
     with temporary_data() as keep:
@@ -169,6 +169,8 @@ def _write_meshes(
     return notes
 
 
-def _upright(turn: np.ndarray) -> np.ndarray:
-    """A turn that only undoes how the shape was laid out leaves its own axes, which are exact."""
-    return turn if np.abs(turn).max(axis=1).min() > 0.99 else np.eye(3)
+def _in_own_space(turn: np.ndarray, space: np.ndarray) -> np.ndarray:
+    """What is oblique only because the shape was laid out so gives way to its own axes."""
+    own = turn @ space.T
+    oblique = (np.abs(each).max(axis=1).min() < 0.99 for each in (own, space))
+    return np.eye(3) if all(oblique) else own

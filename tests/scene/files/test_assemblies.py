@@ -5,6 +5,7 @@ import lib3mf
 import numpy as np
 import pytest
 import trimesh
+from scipy.spatial.transform import Rotation
 
 from builders import add_cube, add_mesh
 from carts import PARTS, cart, totem
@@ -48,6 +49,16 @@ def test_wheels_hang_on_the_body_and_turn_on_their_axles_in_the_shapes_own_space
     radii = np.linalg.norm(spokes[:, 1:], axis=1)
     assert radii.max() == pytest.approx(0.2, 1e-3)
     assert wheel.matrix_world.translation.x > 0.4
+
+
+def test_a_shape_that_was_modelled_askew_is_named_like_its_peers(tmp_path):
+    toy, askew = cart(axles=2), Rotation.from_rotvec((0.4, 0.3, 2.4))
+    obj = labelled(
+        add_mesh("Toy", askew.apply(toy.mesh.vertices), toy.mesh.triangles), toy.truth, PARTS
+    )
+    write_files(obj, tmp_path / "a", ["glb"], None, {"instances": True}, askew.inv().as_matrix())
+    x, z, y = trimesh.load(tmp_path / "a.glb").graph["wheel.front.L"][0][:3, 3]  # glTF has Y up
+    assert askew.inv().apply((x, -y, z)) == pytest.approx((0.51, -0.7, -0.25), abs=0.02)
 
 
 def test_trimesh_reads_the_same_hierarchy(tmp_path):
