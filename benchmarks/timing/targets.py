@@ -24,7 +24,7 @@ _WINDOW_ROWS = {
 
 @dataclass(frozen=True)
 class Targets:
-    ROWS: ClassVar = ("peer", "window", "vision", "scan", "blas", "library", "scene")
+    ROWS: ClassVar = ("peer", "window", "vision", "scan", "blas", "library", "scene", "instances")
 
     work: Path
     rows: Sequence[str]
@@ -90,6 +90,12 @@ class Targets:
             )
             rows.append(replace(row, seconds=_printed(row).get("segment", 0)))
         yield "One shape of 2,000 objects in a scene", rows[0], rows[1]
+
+    def instances(self) -> Iterator[Pair]:
+        script = Path(__file__).with_name("instances.py")
+        rows = (run("One of 400", [sys.executable, script, n], n) for n in (6400, 400))
+        many, few = (replace(row, seconds=_printed(row).get("export", 0)) for row in rows)
+        yield "GLB export, one of a shape's 6,400 linked objects", many, few
 
     @staticmethod
     def _seeds(folder: Path | None) -> list[Path]:

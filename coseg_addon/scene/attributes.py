@@ -1,6 +1,6 @@
 """Blender's mesh attributes as arrays. The mesh must not be in Edit Mode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -133,12 +133,11 @@ def build_mesh(
     return mesh
 
 
-def append_meshes(mesh: bpy.types.Mesh, others: list[bpy.types.Mesh]) -> None:
+def append_meshes(mesh: bpy.types.Mesh, others: Iterable[bpy.types.Mesh]) -> None:
     """Layers are joined by name."""
-    if others:
-        with edited(mesh) as editor:
-            for other in others:
-                editor.from_mesh(other)
+    with edited(mesh) as editor:
+        for other in others:
+            editor.from_mesh(other)
 
 
 @contextmanager

@@ -47,6 +47,22 @@ def removing_together() -> Iterator[None]:
         remove_blocks(_put_off.pop())
 
 
+@contextmanager
+def passing_copies() -> Iterator[Callable[[bpy.types.Mesh], bpy.types.Mesh]]:
+    """Yields a function that copies a mesh. Each copy ends when the next is made.
+
+    They are no data-blocks, for each of which Blender would go through every object in the file.
+    """
+    with temporary_data() as keep:
+        holder = keep(bpy.data.objects.new("Coseg", keep(bpy.data.meshes.new("Coseg"))))
+
+        def copy(mesh: bpy.types.Mesh) -> bpy.types.Mesh:
+            holder.data = mesh
+            return holder.to_mesh()
+
+        yield copy
+
+
 def remove_blocks(blocks: Collection[bpy.types.ID]) -> None:
     if not blocks:
         return

@@ -25,7 +25,7 @@ from ..colour.materials import simple_colour
 from ..geometry import number_materials
 from ..pieces import Piece
 from ..storage.ownership import own_attributes
-from ..temporary import Keep
+from ..temporary import Keep, passing_copies
 from .cutting import find_outlines
 from .editing import FORMER_FACE, PART, check_faces, corner_normals, hold_normals, take_parts
 from .knife import cut_mesh
@@ -55,10 +55,10 @@ def flatten(
     materials, slots = number_materials(pieces)
     coloured = any(_users_colours(piece.mesh) for piece in pieces)
     smooth = len(pieces) > 1 and any(corner_normals(piece.mesh) is not None for piece in pieces)
-    meshes = []
-    for piece in pieces:
-        check_faces(piece.mesh, piece.owner.name)
-        mesh, matrix = keep(piece.mesh.copy()), space @ piece.matrix
+
+    def prepared(mesh: bpy.types.Mesh, piece: Piece) -> bpy.types.Mesh:
+        check_faces(mesh, piece.owner.name)
+        matrix = space @ piece.matrix
         for name in own_attributes(mesh):
             remove_attribute(mesh, name)
         if len(pieces) > 1:
@@ -67,7 +67,6 @@ def flatten(
         normals, linear = corner_normals(mesh, smooth), matrix[:3, :3]
         if normals is not None:
             hold_normals(mesh, normals @ np.linalg.pinv(linear / (np.abs(linear).max() or 1)))
-        set_materials(mesh, materials if any(materials) else [], slots[piece.face_range])
         write_attribute(mesh, PART, "INT", "FACE", labels.faces[piece.face_range])
         write_attribute(mesh, FORMER_FACE, "INT", "FACE", np.r_[piece.face_range])
         if piece in outlines:
@@ -75,10 +74,14 @@ def flatten(
         mesh.transform(Matrix(matrix.tolist()))
         if np.linalg.det(linear) < 0:
             mesh.flip_normals()
-        meshes.append(mesh)
-    whole = meshes[0]
-    append_meshes(whole, meshes[1:])
+        return mesh
+
+    whole, others = prepared(keep(pieces[0].mesh.copy()), pieces[0]), pieces[1:]
+    if others:
+        with passing_copies() as copy:
+            append_meshes(whole, (prepared(copy(piece.mesh), piece) for piece in others))
     origins = read_on_faces(whole, FORMER_FACE)
+    set_materials(whole, materials if any(materials) else [], slots[origins])
     remove_attribute(whole, FORMER_FACE)
     return Flattened(whole, take_parts(whole), origins)
 

@@ -162,7 +162,8 @@ def _joined(pieces: list[Piece]) -> bpy.types.Mesh:
     """With the pieces' materials, UVs and attributes; the first gives names to vertex groups."""
     mesh = pieces[0].mesh.copy()
     mesh.name = f"{pieces[0].owner.name} (Coseg)"
-    append_meshes(mesh, [piece.mesh for piece in pieces[1:]])
+    if len(pieces) > 1:
+        append_meshes(mesh, (piece.mesh for piece in pieces[1:]))
     materials, slots = number_materials(pieces)
     set_materials(mesh, materials if any(materials) else [], slots)
     write_attribute(mesh, "position", "FLOAT_VECTOR", "POINT", _local_vertices(pieces))

@@ -7,6 +7,7 @@ import pytest
 
 from builders import RED, add_cube, add_grid, add_image, flat_material, image_material, snapshot
 from coseg_addon.errors import CosegError
+from coseg_addon.scene import temporary
 from coseg_addon.scene.attributes import corner_vertices, positions, read_attribute, write_attribute
 from coseg_addon.scene.export.labels import WouldOverwrite
 from coseg_addon.scene.files.names import safe_names
@@ -177,6 +178,32 @@ def test_the_scene_is_as_it_was_after_success_and_failure(tmp_path, mode):
         write_files(shape, tmp_path / ("a" * 245), ["ply", "obj", "masks"], detail)
     assert snapshot() == before
     assert not list(tmp_path.glob("aa*")) and not list(tmp_path.glob(".*"))
+
+
+def test_linked_objects_take_no_data_block_each_and_keep_their_materials(tmp_path, monkeypatch):
+    """Blender goes through every object in the file for each mesh that is removed."""
+    root = add_cube()
+    root.data.materials.append(None)
+    for number in range(1, 30):
+        child = bpy.data.objects.new("Child", root.data)
+        child.parent, child.location.x = root, 3 * number
+        bpy.context.scene.collection.objects.link(child)
+    child.material_slots[0].link = "OBJECT"
+    child.material_slots[0].material = flat_material(RED, "Last")
+    bpy.context.view_layer.update()
+    shape, removed, remove = labelled(root, np.arange(180) % 2), [], temporary.remove_blocks
+    monkeypatch.setattr(temporary, "remove_blocks", lambda b: (removed.extend(b), remove(b)))
+    before = snapshot()
+    write_files(shape, tmp_path / "a", ["glb"])
+    assert 0 < len(removed) < 20
+    assert snapshot() == before
+    last = [
+        face.center.x
+        for obj in read_back(tmp_path / "a.glb").values()
+        for face in obj.data.polygons
+        if (material := obj.data.materials[face.material_index]) and material.name == "Last"
+    ]
+    assert len(last) == 12 and 85.9 < min(last) < max(last) < 88.1
 
 
 def test_an_existing_file_stops_everything_unless_it_may_be_replaced(tmp_path):
