@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -64,7 +65,9 @@ def descend(
             for optimiser in optimisers:
                 pace = min(step / 100, 1, 1.25 * (1.01 - step / steps))
                 optimiser.param_groups[0]["lr"] = rate * pace
-                optimiser.step()
+                # Muon works in bfloat16, which many processors only emulate.
+                with patch.object(torch.Tensor, "bfloat16", torch.Tensor.clone):
+                    optimiser.step()
             for name, value in figures.items():
                 record[name].append(value)
             if rank == 0 and (step % _REPORT_STEPS == 0 or step == steps):
