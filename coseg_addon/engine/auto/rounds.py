@@ -23,6 +23,7 @@ from .table import table_rows
 KEPT_ROWS = 3000  # in a model, whatever the size of the collection
 _GUIDES = 4  # seeded shapes that are scored first, unless the parts need more
 _SEEDS_SAY = 0.7  # of a shape with seeds of every part, against an example's 1
+_WELL_SEEDED = _SEEDS_SAY / 2
 _UPRIGHT, _SURELY_UPRIGHT = 0.5, 0.8
 _SURE_ENOUGH = 0.85
 _SCRAMBLE = np.array([37.1, 91.7, 53.3], np.float32)  # lots by place survive a renumbering
@@ -85,10 +86,14 @@ def study(
     """
     say = _says(members, background)
     guides = _guides(members, say)
+    arbiters = _arbiters(members, guides, say) if undecided else []
     memory, shapes = guides[0].memory, [member.memory for member in members]
-    key = shapes, [(g.key, say[g.owner]) for g in guides], background, undecided, axes.tobytes()
+    heard = [[(member.key, say[member.owner]) for member in own] for own in (guides, arbiters)]
+    key = shapes, heard, background, undecided, axes.tobytes()
     if (lesson := memory.recall("guides", key)) is None:
-        lesson = yield from _study_guides(members, guides, say, background, undecided, axes)
+        lesson = yield from _study_guides(
+            members, guides, arbiters, say, background, undecided, axes
+        )
         memory.keep("guides", key, lesson)
     known, placed = lesson
     placed = placed | (yield from _place(known, [m for m in members if m not in guides], say))
@@ -99,6 +104,7 @@ def study(
 def _study_guides(
     members: list[Member],
     guides: list[Member],
+    arbiters: list[Member],
     say: dict[int, float],
     background: int | None,
     undecided: bool,
@@ -121,10 +127,15 @@ def _study_guides(
         found = yield [replace(question, undecided=undecided) for question in asked]
         answers.update((guide.owner, answer) for guide, answer in zip(seeded, found, strict=True))
 
-    yield from ask(knowledge(Template(np.zeros(0), upright)), undecided)
+    first = knowledge(Template(np.zeros(0), upright))
+    yield from ask(first, undecided)
     if undecided:
-        odds = [answers[guide.owner].background for guide in guides]
-        if np.average(odds, weights=[say[guide.owner] ** 2 + 1e-6 for guide in guides]) < 0:
+        odds = {guide: answers[guide.owner].background for guide in guides}
+        if arbiters and min(odds.values()) < 0 < max(odds.values()):
+            asked = [first.question(member, UNTURNED if upright else None) for member in arbiters]
+            found = yield [replace(question, undecided=True) for question in asked]
+            odds |= {member: own.background for member, own in zip(arbiters, found, strict=True)}
+        if sum(own * (say[member.owner] ** 2 + 1e-6) for member, own in odds.items()) < 0:
             for owner, answer in answers.items():
                 chances = answer.chances * (np.arange(answer.chances.shape[1]) != background)
                 answers[owner] = replace(answer, chances=rows_to_one(chances))
@@ -143,7 +154,7 @@ def _place(
     known: Knowledge, members: list[Member], say: dict[int, float]
 ) -> Asking[dict[int, Placed]]:
     """Of many well seeded shapes only a few are scored: the seeds of the rest tell their turn."""
-    spared = [member for member in members if say[member.owner] > _SEEDS_SAY / 2][_GUIDES:]
+    spared = [member for member in members if say[member.owner] > _WELL_SEEDED][_GUIDES:]
     keys = {member: (known, member.key, member in spared) for member in members}
     placed = {member: member.memory.recall("placed", key) for member, key in keys.items()}
     for member in (member for member in spared if placed[member] is None):
@@ -234,6 +245,13 @@ def _guides(members: list[Member], say: dict[int, float]) -> list[Member]:
             guides.append(member)
             shown |= member.hints.parts
     return guides
+
+
+def _arbiters(members: list[Member], guides: list[Member], say: dict[int, float]) -> list[Member]:
+    """Well seeded shapes to ask if a few guides disagree on background, as one odd click may do."""
+    others = [m for m in members if m not in guides and say[m.owner] > _WELL_SEEDED]
+    wanted = max(_GUIDES - len(guides), 0) if len(guides) > 1 else 0
+    return sorted(others, key=lambda member: -say[member.owner])[:wanted]
 
 
 def _rows_of(member: Member, rows: np.ndarray, answer: Answer | None, say: float) -> Bank:
