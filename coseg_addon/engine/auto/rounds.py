@@ -34,6 +34,7 @@ class Answer:
     chances: np.ndarray  # (P, L)
     confidence: np.ndarray  # (P,)
     background: float = 0.0  # the log odds that there is one
+    seeded: np.ndarray | None = None  # (P, L) if it took the seeds for more than they were
 
 
 Found = TypeVar("Found")
@@ -262,7 +263,7 @@ def _rows_of(member: Member, rows: np.ndarray, answer: Answer | None, say: float
     return Bank(
         rows,
         answer.chances.astype(np.float32),
-        hints.seeded,
+        hints.seeded if answer.seeded is None else answer.seeded,
         shares,
         answer.confidence.astype(np.float32),
         np.full(count, say, np.float32),

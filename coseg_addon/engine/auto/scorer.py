@@ -12,6 +12,7 @@ from ..layers import fitted
 from ..memory import memory_of
 from . import background
 from .cues import Cues, Question, gather_cues
+from .labels import seeds_over_label
 from .network import Scores, score
 from .rounds import Answer, Asking, Found, obeying
 
@@ -20,7 +21,11 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 
 def answer(question: Question) -> Answer:
     if not question.undecided:
-        return _scored(question, gather_cues(question))
+        found = _scored(question, gather_cues(question))
+        if (seeded := seeds_over_label(question, found.chances)) is None:
+            return found
+        question = replace(question, hints=replace(question.hints, seeded=seeded))
+        return replace(_scored(question, gather_cues(question)), seeded=seeded)
     found, evidence = weigh_background(question)
     odds = background.background_odds(fitted(background.WEIGHTS), evidence)
     return replace(found, background=float(odds) + background.prior_odds(question))
@@ -28,8 +33,8 @@ def answer(question: Question) -> Answer:
 
 def weigh_background(question: Question) -> tuple[Answer, np.ndarray]:
     """The answer if there is a background, and the evidence on whether there is."""
-    cues = gather_cues(question)
-    unsure, told = _scored(question, cues), answer(replace(question, undecided=False))
+    cues, decided = gather_cues(question), replace(question, undecided=False)
+    unsure, told = _scored(question, cues), _scored(decided, gather_cues(decided))
     # The trace of the first answer fills the background's place, should there be none.
     found = replace(told, chances=0.98 * told.chances + 0.02 * unsure.chances)
     return found, background.gather_evidence(question, cues, unsure, told)

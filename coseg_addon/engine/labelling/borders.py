@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import graph, rows_to_one, spread, tally
+from ..features.motifs import has_print
 from ..features.shape import Shape
 from ..geometry.cells import Cells
 from .annotation import UNKNOWN, Annotation
@@ -13,6 +14,7 @@ from .results import Belief, Result
 
 _PULL = 1.0  # of the patches' verdict against the length of the border
 _BLUR_ROUNDS = 3
+_AROUND_LETTERS = 0.15  # in print, where a border that cost nothing would cut out each letter
 
 
 def finish(shape: Shape, belief: Belief, marks: Marks, annotation: Annotation) -> Result:
@@ -60,7 +62,8 @@ def _cut_borders(shape: Shape, belief: Belief, pinned: np.ndarray) -> np.ndarray
     used[cells.links[touching]] = True
     nodes = np.flatnonzero(used)
     links = (np.cumsum(used) - 1)[cells.links[touching]]
-    weights = cells.lengths[touching] * _stiffness(cells, touching)
+    printed = has_print(shape.features["motif"], patches.shares)
+    weights = cells.lengths[touching] * _stiffness(cells, touching, printed)
 
     owner = patches.of_cell[nodes]
     votes = (0.5 * chosen + 0.5 * belief.probabilities.astype(np.float32))[owner]
@@ -74,12 +77,12 @@ def _cut_borders(shape: Shape, belief: Belief, pinned: np.ndarray) -> np.ndarray
     return labels
 
 
-def _stiffness(cells: Cells, which: np.ndarray) -> np.ndarray:
+def _stiffness(cells: Cells, which: np.ndarray, printed: bool) -> np.ndarray:
     """What a unit of border costs on these links: little in creases and on colour edges."""
     links, bends = cells.links[which], cells.bends[which]
     creases = np.where(bends > 0, 4 * bends, -0.7 * bends)
     changes = cells.contrasts(links) / 10 + 2 * np.not_equal(*cells.materials[links].T)
-    return 0.02 + 0.5 * np.exp(-creases - changes)
+    return 0.02 + 0.5 * np.exp(-creases - changes) + _AROUND_LETTERS * printed
 
 
 def _vote(shape: Shape, labels: np.ndarray, certainty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
