@@ -19,7 +19,8 @@ from typing import TypeVar
 import bpy
 
 CHECKOUT, *OWN = sys.argv[sys.argv.index("--") + 1 :]
-SHAPES, REPEATS = 20, 3
+SHAPES = 20
+REPEATS = 15  # frames that are drawn in software vary by more than a hover takes
 PATIENCE = 300  # seconds
 T = TypeVar("T")
 Turns = Generator[None, None, T]
@@ -93,7 +94,7 @@ def hover(obj: bpy.types.Object) -> Turns[float]:
     for step in range(REPEATS + 2):
         yield from rest(1)  # the first moves fetch the shape's regions
         pointer.preview, start = None, time.perf_counter()
-        x, y = region.x + region.width // 2 + 4 * step, region.y + region.height // 2
+        x, y = region.x + region.width // 2 + 4 * (step % 5), region.y + region.height // 2
         bpy.context.window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
         seconds.append((yield from drawn(lambda: pointer.preview, start)))
     return statistics.median(seconds[2:])

@@ -22,8 +22,8 @@ def only_swatches(appearance: Appearance, areas: np.ndarray) -> bool:
         for corner in np.eye(3, dtype=np.float32) * 0.85 + 0.05:
             colours = appearance.colours_at(chosen, np.broadcast_to(corner, (len(chosen), 3)))
             patterned[chosen] |= (np.abs(colours - centres) > _WIDEST_GRADIENT).any(axis=1)
-        if areas[patterned].sum() > _MOST_PATTERNED * areas.sum():
-            return False
+            if areas[patterned].sum() > _MOST_PATTERNED * areas.sum():
+                return False
         pixels = appearance.pixels(base.lookup.image)
         uv, repeats = appearance.uv[chosen], base.lookup.extension == "REPEAT"
         for stride, step in _EDGES:
