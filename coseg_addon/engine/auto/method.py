@@ -8,6 +8,7 @@ import numpy as np
 
 from ..features.context import CONTEXT as DESCRIBED
 from ..features.context import describe_context as describe
+from ..features.outliers import Outliers
 from ..features.shape import Shape
 from ..geometry.cells import Cells
 from ..geometry.mesh import Mesh
@@ -21,7 +22,6 @@ from .corrections import mark_corrected as mark
 from .cues import Question
 from .hints import Hints
 from .insisting import heeding, sparing
-from .outliers import Outliers
 from .rounds import Answer, Member, align, study
 from .scorer import answer, settle
 from .storage import restore, store

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from ..arrays import sample, squared_distances
-from ..features.fields import column_names
-from ..features.shape import Shape
+from .fields import column_names
+from .shape import Shape
 
 _FAMILIES = ("diameter", "geodesic", "shape_context", "spin", "pca", "radial")
 _PATCHES = 48  # per shape
