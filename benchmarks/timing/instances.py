@@ -1,4 +1,7 @@
-"""The seconds that a GLB file of one shape of many linked objects takes: instances.py COUNT."""
+"""The seconds that a GLB file of one shape of many linked objects takes: instances.py COUNT.
+
+Every other one has a modifier.
+"""
 
 import json
 import sys
@@ -23,12 +26,17 @@ bpy.context.scene.collection.objects.link(root)
 for number in range(count):
     child = bpy.data.objects.new(f"Cube {number}", cube)
     child.parent, child.location = root, (3 * (number % 40), 3 * (number // 40), 0)
+    if number % 2:
+        child.modifiers.new("Displace", "DISPLACE")
     bpy.context.scene.collection.objects.link(child)
-bpy.context.view_layer.update()
-shape = shape_of(root)
-assert shape
-write_result(shape, np.arange(6 * count) % 2, np.ones(6 * count), parts, part_colours(parts))
 with tempfile.TemporaryDirectory() as folder:
+    # With no window, Blender never empties its queue of the changes above, and goes through it for
+    # each mesh that is removed. A file that was opened has none.
+    bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/a.blend")
+    bpy.ops.wm.open_mainfile(filepath=f"{folder}/a.blend")
+    shape = shape_of(bpy.data.objects["Root"])
+    assert shape
+    write_result(shape, np.arange(6 * count) % 2, np.ones(6 * count), parts, part_colours(parts))
     start = time.perf_counter()
     write_files(
         shape, Path(folder, "a"), FileOptions(["glb"]), None, Request(Splitting(), np.eye(3))

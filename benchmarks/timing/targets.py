@@ -82,19 +82,12 @@ class Targets:
         yield "One shape of 2,000 files", many, few
 
     def scene(self) -> Iterator[Pair]:
-        inputs, script = bottles(self.work, 20, 2_000), Path(__file__).with_name("scene.py")
-        rows = []
-        for count in (2000, 200):
-            row = run(
-                "One of 200", [sys.executable, script, inputs.models, inputs.seeds, count], count
-            )
-            rows.append(replace(row, seconds=_printed(row).get("segment", 0)))
-        yield "One shape of 2,000 objects in a scene", rows[0], rows[1]
+        inputs = bottles(self.work, 20, 2_000)
+        many, few = (_script("scene.py", n, inputs.models, inputs.seeds) for n in (2000, 200))
+        yield "One shape of 2,000 objects in a scene", many, few
 
     def instances(self) -> Iterator[Pair]:
-        script = Path(__file__).with_name("instances.py")
-        rows = (run("One of 400", [sys.executable, script, n], n) for n in (6400, 400))
-        many, few = (replace(row, seconds=_printed(row).get("export", 0)) for row in rows)
+        many, few = (_script("instances.py", n) for n in (6400, 400))
         yield "GLB export, one of a shape's 6,400 linked objects", many, few
 
     @staticmethod
@@ -117,6 +110,13 @@ class Targets:
         script = Path(__file__).with_name("window.py")
         command = [*_WINDOW.split(), "--python", script]
         return _printed(run("", [*command, "--", checkout, *own])) if checkout else {}
+
+
+def _script(name: str, count: int, *paths: Path) -> Row:
+    """With the time that the script prints, which leaves out its setting up."""
+    command = [sys.executable, Path(__file__).with_name(name), *paths, count]
+    row = run(f"One of {count}", command, count)
+    return replace(row, seconds=sum(_printed(row).values()))
 
 
 def _printed(row: Row) -> dict[str, float]:
