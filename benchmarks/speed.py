@@ -6,6 +6,7 @@ It prints Markdown tables. It needs Linux, and for CGAL, g++ and libcgal-dev.
 """
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -185,6 +186,8 @@ def main() -> None:
     work = arguments.work.resolve()
     folders = arguments.baseline, arguments.plain, arguments.textured, arguments.no_blas
     baseline, plain, textured, no_blas = (folder and folder.resolve() for folder in folders)
+    for checkout in filter(None, (ROOT, baseline)):  # as an installed add-on is
+        compileall.compile_dir(checkout / "coseg_addon", quiet=1)
     targets = Targets(work, arguments.rows, baseline, plain, textured, no_blas)
     benchmark = Benchmark(work, arguments.sizes, own, targets)
 
