@@ -1,4 +1,4 @@
-"""What becomes of a label that the scorer is in two minds about, and of stray letters."""
+"""What becomes of a label that the scorer is in two minds about, and of letters and specks."""
 
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from coseg_addon.engine.features.fields import FIELDS, MOTIFS
 from coseg_addon.engine.labelling.borders import finish
 from coseg_addon.engine.labelling.marks import mark
 from coseg_addon.engine.labelling.results import Belief
+from coseg_addon.engine.labelling.specks import without_specks
 from plates import plate, printed, texel_centres
 
 CLICKED, OTHER, BACKGROUND = range(3)
@@ -85,3 +86,26 @@ def test_in_print_a_border_cuts_out_fewer_letters(lettered):
         return shape.cells.lengths @ np.not_equal(*cells[shape.cells.links].T)
 
     assert border(end=0.7) < 0.7 * border(end=0)
+
+
+@pytest.mark.parametrize(
+    ("chance", "given", "end", "stays"),
+    [
+        (0.7, False, 0.7, False),
+        (1, False, 0.7, True),
+        (0.7, True, 0.7, True),
+        (0.7, False, 0, True),
+    ],
+    ids=["doubtful", "sure", "clicked", "no print"],
+)
+def test_in_print_doubtful_specks_and_holes_go(lettered, chance, given, end, stays):
+    shape, x = labelled_up_to(lettered, end), across(lettered)
+    shape.features["motif"] *= end > 0
+    sides, areas = (x < 0.5) * 1, lettered.patches.areas
+    odd = np.zeros(len(x), bool)
+    odd[[(areas * (abs(x - middle) < 0.1)).argmax() for middle in (0.2, 0.8)]] = True
+    labels, sure = sides ^ odd, np.where(odd, chance, 1)[:, None]
+    chances = np.where(np.eye(2)[labels], sure, 1 - sure)
+    found = without_specks(shape, labels, chances, odd & given)
+    assert np.array_equal(found[odd], (labels if stays else sides)[odd])
+    assert areas[(found != labels) & ~odd].sum() < 0.02 * areas.sum()

@@ -15,6 +15,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.patches import grow_patches
 from ..labelling.marks import Learned, Marks, Problem
 from ..labelling.results import Belief, Model
+from ..labelling.specks import without_specks
 from ..memory import memory_of
 from ..owners import owner_of
 from ..packing import pack, unpack
@@ -106,7 +107,7 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
     oddness = 0 if vouched else outliers.oddness(shape, member.owner)
     sure = found.confidence / max(oddness, 1) ** _ODDS_OF_A_STRANGER
     return Belief(
-        labels,
+        without_specks(shape, labels, found.chances, hints.given.any(axis=1)),
         found.chances,
         sure / (sure + 1 - found.confidence),
         oddness > 1,
