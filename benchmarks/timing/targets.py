@@ -112,7 +112,7 @@ class Targets:
         return _printed(run("", [*command, "--", checkout, *own])) if checkout else {}
 
 
-def _script(name: str, count: int, *paths: Path) -> Row:
+def _script(name: str, count: int, *paths: Path | None) -> Row:
     """With the time that the script prints, which leaves out its setting up."""
     command = [sys.executable, Path(__file__).with_name(name), *paths, count]
     row = run(f"One of {count}", command, count)
