@@ -1,5 +1,7 @@
 """What the default method promises, on generated lamps and posters."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -173,14 +175,31 @@ def test_errors_lie_in_the_least_confident_fifth(shapes, model):
     assert (confidence[wrong] <= np.quantile(confidence, 0.2)).mean() > 0.7
 
 
+def plank(width=0.5):
+    return analyse(solid(lambda points: (np.abs(points) - (1.1, width, 0.1)).max(axis=-1)))
+
+
 def test_a_stranger_is_flagged(shapes, model):
-    plank = solid(lambda points: (np.abs(points) - (1.1, 0.5, 0.1)).max(axis=-1))
     stranger, member = (
-        label(model, "plank", analyse(plank)),
+        label(model, "plank", plank()),
         label(model, "new", analyse(lamp(9)[0])),
     )
     assert stranger.outlier and not member.outlier
     assert stranger.confidence.mean() < 0.5 < member.confidence.mean()
+
+
+def test_strangers_of_one_kind_do_not_vouch_for_each_other(shapes):
+    mixed = shapes | {f"plank{i}": plank(0.5 + 0.03 * i) for i in range(3)}
+    model = learn(mixed, {"lamp0": SEEDS["lamp0"]})
+    for name in mixed.keys() - {"lamp0"}:
+        result = label(model, name, mixed[name])
+        assert result.outlier == (result.doubt > 0.25) == name.startswith("plank")
+
+
+def test_peers_add_little_confidence_to_a_shape_that_the_guides_did_not_explain(shapes, model):
+    doubted = replace(model, arrays=model.arrays | {"bank.trust": 0.4 * model.arrays["bank.trust"]})
+    assert label(model, "lamp5", shapes["lamp5"]).doubt < 0.1
+    assert label(doubted, "lamp5", shapes["lamp5"]).doubt > 0.29
 
 
 def test_a_label_of_many_colours_is_one_region_with_its_outline():

@@ -62,6 +62,11 @@ class Bank:
         odds[np.isin(chosen, seeds)] = 1
         return replace(self[chosen], shares=(self.shares[chosen] / odds).astype(np.float32))
 
+    def trust_in(self, owner: int) -> float:
+        """The mean confidence in one shape's result, or 1 if it has none here."""
+        shares = self.shares * (self.owners == owner)
+        return float(rows_to_one(shares) @ self.trust) if shares.any() else 1.0
+
     def by_shape(self) -> tuple[np.ndarray, np.ndarray]:
         """Of each shape that has a result: its parts' shares (n, L), and its say (n,)."""
         _, first, shape = np.unique(self.owners, return_index=True, return_inverse=True)

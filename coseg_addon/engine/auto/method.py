@@ -31,6 +31,9 @@ from .table import NO_VISION, vision_axes
 __all__ = ["DESCRIBED", "assign", "describe", "infer", "learn", "mark"]
 
 _ODDS_OF_A_STRANGER = 4  # the odds of being right fall by this power of the oddness
+_SUREST_STRANGER = 0.7  # about how much of a flagged shape is right
+# To the confidence that the guides gave. Two shapes that no seed explains would confirm each other.
+_PEERS_ADD = 0.3
 
 
 def assign(mesh: Mesh, cells: Cells) -> np.ndarray:
@@ -85,8 +88,9 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
     member = Member(-1 if note is None else owner_of(name), shape, hints, memory_of(shape))
     if turn is None:
         ((turn, found),) = settle(align(known, [member]), lambda asked: map(answer, asked))
+        surest = 1.0
     else:
-        found = None
+        found, surest = None, known.bank.trust_in(member.owner) + _PEERS_ADD
     question = known.question(member, turn)
 
     def without_seeds() -> Answer:
@@ -104,15 +108,23 @@ def infer(model: Model, name: str, shape: Shape, marks: Marks) -> Belief:
         found = sparing(shape, hints.seeded, found, without_seeds())
     labels = (found.chances + hints.seeded).argmax(axis=1)
     outliers = unpack(Outliers, model.arrays, "outliers")
-    oddness = 0 if vouched else outliers.oddness(shape, member.owner)
-    sure = found.confidence / max(oddness, 1) ** _ODDS_OF_A_STRANGER
+    annotated = known.bank.owners[known.bank.say > 0]
+    oddness = 0 if vouched else outliers.oddness(shape, member.owner, annotated)
     return Belief(
         without_specks(shape, labels, found.chances, hints.given.any(axis=1)),
         found.chances,
-        sure / (sure + 1 - found.confidence),
+        _tempered(shape, found.confidence, oddness, surest),
         oddness > 1,
         turn if upright else None,
     )
+
+
+def _tempered(shape: Shape, confidence: np.ndarray, oddness: float, surest: float) -> np.ndarray:
+    """With a mean of at most `surest`, and lower on a stranger, of which the scorer may be sure."""
+    if oddness > 1:
+        sure = confidence / oddness**_ODDS_OF_A_STRANGER
+        confidence, surest = sure / (sure + 1 - confidence), min(surest, _SUREST_STRANGER)
+    return confidence / max(shape.patches.shares @ confidence / surest, 1)
 
 
 def _background(problem: Problem, members: list[Member]) -> tuple[int | None, bool]:

@@ -24,6 +24,7 @@ class Outliers:
     scale: np.ndarray  # (columns,)
     samples: np.ndarray  # (shapes, patches, columns), scaled
     limit: float  # the strangeness past which a shape does not belong
+    leaps: np.ndarray | None  # (shapes, shapes) the longest step on the easiest way between two
 
     @classmethod
     def of(cls, shapes: list[Shape], owners: list[int]) -> Self:
@@ -32,28 +33,39 @@ class Outliers:
         scale = (samples.std(axis=(0, 1)) + 1e-2) * np.sqrt(samples.shape[2], dtype=np.float32)
         samples /= scale
         if len(shapes) < _FEWEST_SHAPES:
-            return cls(columns, np.array(owners), scale, samples, np.inf)
-        usual = [_strangeness(own, np.delete(samples, i, axis=0)) for i, own in enumerate(samples)]
+            return cls(columns, np.array(owners), scale, samples, np.inf, None)
+        leaps = np.array([_gaps(own, samples) for own in samples])
+        usual = [_strangeness(np.delete(gaps, i)) for i, gaps in enumerate(leaps)]
         unusual = float(np.quantile(usual, 0.75, method="lower"))
+        for by in range(len(leaps)):
+            leaps = np.minimum(leaps, np.maximum(leaps[:, by, None], leaps[by]))
         limit = _LIMIT * max(unusual, _LEAST_STRANGENESS)
-        return cls(columns, np.array(owners), scale, samples, limit)
+        return cls(columns, np.array(owners), scale, samples, limit, leaps)
 
-    def oddness(self, shape: Shape, owner: int) -> float:
-        """Above 1 for a shape that does not belong."""
+    def oddness(self, shape: Shape, owner: int, annotated: np.ndarray) -> float:
+        """Above 1 for a shape that does not belong. `annotated` holds owners."""
         if np.isinf(self.limit):
             return 0.0
-        others = self.samples[self.owners != owner]
-        return _strangeness(_sample(shape, self.columns) / self.scale, others) / self.limit
+        gaps = _gaps(_sample(shape, self.columns) / self.scale, self.samples)
+        strangeness = _strangeness(gaps[self.owners != owner])
+        # Several strangers are one another's peers, but no small steps lead to an annotated shape.
+        if self.leaps is not None and (ends := np.isin(self.owners, annotated)).any():
+            leap = np.maximum(gaps, self.leaps[ends].min(axis=0)).min()
+            strangeness = max(strangeness, float(leap))
+        return strangeness / self.limit
 
 
 def _sample(shape: Shape, columns: np.ndarray) -> np.ndarray:
     return shape.named(columns)[sample(shape.patches.shares, _PATCHES)]
 
 
-def _strangeness(own: np.ndarray, others: np.ndarray) -> float:
-    """The chamfer distance between descriptors, to the few most similar shapes."""
-    gaps = squared_distances(others.reshape(-1, own.shape[1]), own).reshape(
+def _strangeness(gaps: np.ndarray) -> float:
+    return float(np.sort(gaps)[:_PEERS].mean())
+
+
+def _gaps(own: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The chamfer distance between descriptors, to each of the other shapes."""
+    squares = squared_distances(others.reshape(-1, own.shape[1]), own).reshape(
         len(others), -1, len(own)
     )
-    chamfer = sum(np.sqrt(gaps.min(axis=axis)).mean(axis=1) for axis in (1, 2)) / 2
-    return float(np.sort(chamfer)[:_PEERS].mean())
+    return np.mean([np.sqrt(squares.min(axis=axis)).mean(axis=1) for axis in (1, 2)], axis=0)
