@@ -31,7 +31,6 @@ from .table import NO_VISION, vision_axes
 __all__ = ["DESCRIBED", "assign", "describe", "infer", "learn", "mark"]
 
 _ODDS_OF_A_STRANGER = 4  # the odds of being right fall by this power of the oddness
-_SUREST_STRANGER = 0.7  # about how much of a flagged shape is right
 # To the confidence that the guides gave. Two shapes that no seed explains would confirm each other.
 _PEERS_ADD = 0.3
 
@@ -123,7 +122,7 @@ def _tempered(shape: Shape, confidence: np.ndarray, oddness: float, surest: floa
     """With a mean of at most `surest`, and lower on a stranger, of which the scorer may be sure."""
     if oddness > 1:
         sure = confidence / oddness**_ODDS_OF_A_STRANGER
-        confidence, surest = sure / (sure + 1 - confidence), min(surest, _SUREST_STRANGER)
+        confidence, surest = sure / (sure + 1 - confidence), min(surest, 1 / oddness)
     return confidence / max(shape.patches.shares @ confidence / surest, 1)
 
 
