@@ -196,6 +196,12 @@ def test_strangers_of_one_kind_do_not_vouch_for_each_other(shapes):
         assert result.outlier == (result.doubt > 0.25) == name.startswith("plank")
 
 
+def test_seeds_on_the_odd_shape_do_not_make_strangers_of_the_rest(shapes):
+    mixed = shapes | {"plank": plank()}
+    model = learn(mixed, {"plank": Annotation((Seed.on_faces(mixed["plank"].mesh, "end", [0]),))})
+    assert not any(label(model, name, shape).outlier for name, shape in shapes.items())
+
+
 def test_peers_add_little_confidence_to_a_shape_that_the_guides_did_not_explain(shapes, model):
     doubted = replace(model, arrays=model.arrays | {"bank.trust": 0.4 * model.arrays["bank.trust"]})
     assert label(model, "lamp5", shapes["lamp5"]).doubt < 0.1

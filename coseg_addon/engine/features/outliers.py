@@ -50,8 +50,9 @@ class Outliers:
         strangeness = _strangeness(gaps[self.owners != owner])
         # Several strangers are one another's peers, but no small steps lead to an annotated shape.
         if self.leaps is not None and (ends := np.isin(self.owners, annotated)).any():
-            leap = np.maximum(gaps, self.leaps[ends].min(axis=0)).min()
-            strangeness = max(strangeness, float(leap))
+            leaps = self.leaps[ends].min(axis=0)
+            if np.median(leaps) < self.limit:  # or else the annotated shapes are the odd ones
+                strangeness = max(strangeness, float(np.maximum(gaps, leaps).min()))
         return strangeness / self.limit
 
 
